@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m += wsx.o
+wsx-y := kmod/module.o \
+	 $(addprefix kmod/sched/, executor.o idle.o queue.o run.o search.o spawn.o) \
+	 $(addprefix kmod/host/, alarm.o kthread.o owned.o) \
+	 $(addprefix kmod/ring/, batch.o buffer.o device.o file.o mapped.o operand.o owner.o \
+				 pace.o request.o ring.o stream.o tally.o) \
+	 $(addprefix kmod/ops/, basic.o hash.o table.o)
+
+# The tests' and the benchmark's own modules.
+ifdef WSX_DEVEL
+obj-m += kmod/tests/ selftests/client/ tools/bench/kmod/
+endif
+
+# Distributions backport, so kmod/compat.h goes by features and not versions.
+wsx-probe = $(shell grep -qw $(1) $(srctree)/include/linux/$(2) && echo -DWSX_HAVE_$(3))
+subdir-ccflags-y := -I$(src) -I$(src)/kmod -I$(src)/kmod/include \
+		    $(call wsx-probe,hrtimer_setup,hrtimer.h,HRTIMER_SETUP) \
+		    $(call wsx-probe,WQ_PERCPU,workqueue.h,WQ_PERCPU)

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _WSX_EXECUTOR_H
+#define _WSX_EXECUTOR_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+struct cpumask;
+struct wsx_counters;
+struct wsx_executor;
+
+/**
+ * struct wsx_task - one unit of work, embedded in its owner's struct
+ * @next: the executor's link while the task is queued
+ * @fn: what a worker calls
+ */
+struct wsx_task {
+	struct wsx_task *next;
+	void (*fn)(struct wsx_task *task);
+};
+
+/* Finish begun work first: steal before looking at the global queue. */
+#define WSX_EXECUTOR_STEAL_FIRST	BIT(0)
+
+/**
+ * struct wsx_executor_attr - how to build an executor; zero means default
+ * @cpus: the CPUs that get a P; by default every housekeeping CPU
+ * @flags: WSX_EXECUTOR_* bits
+ */
+struct wsx_executor_attr {
+	const struct cpumask *cpus;
+	unsigned int flags;
+};
+
+/* The shared executor, with one P per housekeeping CPU. */
+extern struct wsx_executor *wsx_system;
+
+void wsx_task_init(struct wsx_task *task, void (*fn)(struct wsx_task *));
+void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task);
+void wsx_synchronize(struct wsx_executor *ex);
+
+struct wsx_executor *wsx_executor_create(const char *name, const struct wsx_executor_attr *attr);
+void wsx_executor_drain(struct wsx_executor *ex);
+void wsx_executor_destroy(struct wsx_executor *ex);
+int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
+			  struct wsx_counters *counters);
+
+#endif /* _WSX_EXECUTOR_H */

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which files a worker may read, and reading them straight from the page cache. */
+
+#include <linux/file.h>
+#include <linux/fsnotify.h>
+#include <linux/highmem.h>
+#include <linux/magic.h>
+#include <linux/pipe_fs_i.h>
+#include <linux/splice.h>
+
+#include "ring/ring.h"
+
+/* These filesystems keep their magic numbers to themselves. */
+#define WSX_ZFS_MAGIC	0x2fc12fc1
+#define WSX_UBIFS_MAGIC	0x24051905
+
+static bool wsx_stores_data(const struct super_block *sb)
+{
+	switch (sb->s_magic) {
+	case FUSE_SUPER_MAGIC:
+		/* A server can make files up, and misstate their size, even on a device. */
+		return false;
+	case TMPFS_MAGIC:
+	case RAMFS_MAGIC:
+	case NFS_SUPER_MAGIC:
+	case CEPH_SUPER_MAGIC:
+	case CIFS_SUPER_MAGIC:
+	case SMB2_SUPER_MAGIC:
+	case WSX_ZFS_MAGIC:
+	case WSX_UBIFS_MAGIC:
+		return true;
+	default:
+		return sb->s_type->fs_flags & FS_REQUIRES_DEV;
+	}
+}
+
+static bool wsx_file_allowed(struct file *file)
+{
+	umode_t mode = file_inode(file)->i_mode;
+
+	if (!file->f_op->splice_read || !(file->f_mode & FMODE_LSEEK))
+		return false;
+	if (S_ISBLK(mode))
+		return true;
+	/* On overlayfs, the layer that holds the file decides. */
+	return S_ISREG(mode) && wsx_stores_data(d_real(file->f_path.dentry, D_REAL_METADATA)->d_sb);
+}
+
+/* In the submitter's context, since a worker has no descriptor table. */
+struct file *wsx_file_get(int fd)
+{
+	struct file *file = fget(fd);
+	int err = -EBADF;
+
+	if (!file)
+		return ERR_PTR(err);
+	if (file->f_mode & FMODE_READ) {
+		if (wsx_file_allowed(file))
+			return file;
+		err = -EOPNOTSUPP;
+	}
+	fput(file);
+	return ERR_PTR(err);
+}
+
+struct wsx_reader {
+	struct wsx_request *req;
+	wsx_consume_fn *consume;
+	ssize_t done;
+	int err;
+};
+
+static int wsx_splice_buffer(struct pipe_inode_info *pipe, struct pipe_buffer *buf,
+			     struct splice_desc *desc)
+{
+	struct wsx_reader *reader = desc->u.data;
+	size_t offset = offset_in_page(buf->offset);
+	size_t len = min_t(size_t, desc->len, PAGE_SIZE - offset);
+	void *page = kmap_local_page(buf->page + buf->offset / PAGE_SIZE);
+
+	reader->err = reader->consume(reader->req, page + offset, len);
+	kunmap_local(page);
+	if (reader->err)
+		return reader->err;
+	reader->done += len;
+	return len;
+}
+
+static int wsx_splice_pipe(struct pipe_inode_info *pipe, struct splice_desc *direct)
+{
+	/* A descriptor of its own, or the count of bytes spliced would carry over. */
+	struct splice_desc desc = { .total_len = direct->total_len, .u.data = direct->u.data };
+
+	return __splice_from_pipe(pipe, &desc, wsx_splice_buffer);
+}
+
+/* Returns the bytes consumed, which may be short of @len; 0 at the end of the file. */
+ssize_t wsx_file_read(struct wsx_request *req, loff_t pos, size_t len, wsx_consume_fn *consume)
+{
+	struct wsx_reader reader = { .req = req, .consume = consume };
+	struct splice_desc desc = { .pos = pos, .u.data = &reader };
+	struct file *file = req->in.file;
+	ssize_t ret;
+
+	desc.total_len = min_t(u64, len, LLONG_MAX - pos);
+	/* splice_direct_to_actor() leaves the permission hooks to its caller. */
+	ret = rw_verify_area(READ, file, &pos, desc.total_len);
+	if (ret < 0)
+		return ret;
+	ret = splice_direct_to_actor(file, &desc, wsx_splice_pipe);
+	if (reader.done)
+		fsnotify_access(file);
+	return reader.err ?: reader.done ?: ret;
+}
+
+/* Tells a short read that met the end from one that met an error, without another. */
+bool wsx_file_ends_at(struct file *file, loff_t pos)
+{
+	return pos == i_size_read(file->f_mapping->host);
+}

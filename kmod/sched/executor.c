@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An executor's memory, and the calls that watch it from outside. */
+
+#include <linux/minmax.h>
+#include <linux/slab.h>
+
+#include "sched/sched.h"
+
+static_assert(sizeof(struct wsx_task) == 2 * sizeof(void *));
+static_assert(sizeof(struct wsx_p) <= 16 * 1024);
+
+struct wsx_executor *wsx_executor_alloc(unsigned int flags)
+{
+	struct wsx_executor *ex;
+
+	ex = kzalloc(struct_size(ex, by_cpu, 2 * nr_cpu_ids + BITS_TO_LONGS(nr_cpu_ids)),
+		     GFP_KERNEL_ACCOUNT);
+	if (!ex)
+		return NULL;
+	ex->flags = flags;
+	ex->ps = &ex->by_cpu[nr_cpu_ids];
+	ex->parked = (unsigned long *)&ex->by_cpu[2 * nr_cpu_ids];
+	wsx_fifo_init(&ex->global);
+	return ex;
+}
+WSX_EXPORT_FOR_TESTS(wsx_executor_alloc);
+
+/* Every worker has exited, and nobody is spawning. */
+void wsx_executor_free(struct wsx_executor *ex)
+{
+	unsigned int i;
+
+	/* An alarm looks at all Ps, so none is freed until all are silent. */
+	for (i = 0; i < ex->nr_ps; i++) {
+		WRITE_ONCE(ex->ps[i]->watched, false);
+		wsx_alarm_destroy(&ex->ps[i]->next_alarm);
+		wsx_lazy_alarm_destroy(&ex->ps[i]->late_alarm);
+	}
+	for (i = 0; i < ex->nr_ps; i++)
+		kfree(ex->ps[i]);
+	kfree(ex);
+}
+WSX_EXPORT_FOR_TESTS(wsx_executor_free);
+
+/* The host frees the P with kfree(), or gives it a worker and attaches it. */
+struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
+{
+	struct wsx_p *p = kzalloc_node(sizeof(*p), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+
+	if (!p)
+		return NULL;
+	p->ex = ex;
+	p->cpu = cpu;
+	p->random = cpu;
+	p->tick_tasks = WSX_TICK_TASKS;
+	p->budget = WSX_TICK_TASKS;
+	p->tick_jiffies = wsx_host_jiffies();
+	wsx_host_init(&p->host);
+	wsx_fifo_init(&p->inbox);
+	wsx_alarm_init(&p->next_alarm, wsx_next_alarm);
+	wsx_lazy_alarm_init(&p->late_alarm, wsx_late_alarm);
+	return p;
+}
+WSX_EXPORT_FOR_TESTS(wsx_p_alloc);
+
+/* Adds @p to its executor for good, before its worker starts. One caller at a time. */
+void wsx_p_attach(struct wsx_p *p)
+{
+	struct wsx_executor *ex = p->ex;
+
+	p->index = ex->nr_ps;
+	ex->ps[p->index] = p;
+	/* Pairs with wsx_nr_ps(). */
+	smp_store_release(&ex->nr_ps, ex->nr_ps + 1);
+	/* Pairs with wsx_cpu_p(). */
+	smp_store_release(&ex->by_cpu[p->cpu], p);
+}
+WSX_EXPORT_FOR_TESTS(wsx_p_attach);
+
+/* The waits below poll, so that tasks pay nothing for them. */
+static void wsx_back_off(unsigned int *us)
+{
+	*us = clamp(2 * *us, 10U, 1000U);
+	wsx_host_sleep_us(*us);
+}
+
+static bool wsx_task_returned(struct wsx_p *p, unsigned long number)
+{
+	/* Pairs with wsx_run_task(). */
+	return (long)(smp_load_acquire(&p->finished) - number) >= 0;
+}
+
+/**
+ * wsx_synchronize - wait for the task functions that are running now
+ * @ex: the executor
+ *
+ * A task that has signalled its end is still executing its module's text, so a
+ * module calls this before it unloads. Queued tasks are not waited for.
+ *
+ * Context: Process context; sleeps. A task that calls it waits for all but
+ * itself, so two tasks of @ex must not call it at once.
+ */
+void wsx_synchronize(struct wsx_executor *ex)
+{
+	unsigned int i, us = 0, nr_ps = wsx_nr_ps(ex);
+	unsigned long number;
+
+	might_sleep();
+	/* Pairs with wsx_run_task(). */
+	smp_mb();
+	for (i = 0; i < nr_ps; i++) {
+		if (wsx_host_is_worker(&ex->ps[i]->host))
+			continue;
+		number = READ_ONCE(ex->ps[i]->count.tasks);
+		while (!wsx_task_returned(ex->ps[i], number))
+			wsx_back_off(&us);
+	}
+}
+EXPORT_SYMBOL_GPL(wsx_synchronize);
+
+/* Whether every worker is parked. @naps stays the same only while none wakes. */
+static bool wsx_all_napping(struct wsx_executor *ex, unsigned long *naps)
+{
+	unsigned int i, nr_ps = wsx_nr_ps(ex);
+	unsigned long nap;
+
+	*naps = 0;
+	for (i = 0; i < nr_ps; i++) {
+		/* Pairs with wsx_park(). */
+		nap = smp_load_acquire(&ex->ps[i]->naps);
+		if (!(nap & 1))
+			return false;
+		*naps += nap;
+	}
+	return true;
+}
+
+static bool wsx_drained(struct wsx_executor *ex)
+{
+	unsigned long before, after;
+
+	if (!wsx_all_napping(ex, &before) || wsx_has_work(ex))
+		return false;
+	/* Pairs with wsx_park(): whoever emptied a queue meanwhile has ended its nap. */
+	smp_rmb();
+	return wsx_all_napping(ex, &after) && before == after;
+}
+
+/**
+ * wsx_executor_drain - wait until an executor has nothing queued or running
+ * @ex: the executor
+ *
+ * That includes the tasks that tasks spawn, so it returns only once the
+ * executor's users let it rest.
+ *
+ * Context: Process context; sleeps. Not from a task of @ex.
+ */
+void wsx_executor_drain(struct wsx_executor *ex)
+{
+	unsigned int us = 0;
+
+	might_sleep();
+	while (!wsx_drained(ex))
+		wsx_back_off(&us);
+}
+EXPORT_SYMBOL_GPL(wsx_executor_drain);
+
+/**
+ * wsx_executor_counters - read one P's counters
+ * @ex: the executor
+ * @index: which P, from 0
+ * @counters: where to put them; the struct is in <uapi/wsx.h>
+ *
+ * Context: Any context.
+ * Return: 0, or -ENOENT past the last P.
+ */
+int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
+			  struct wsx_counters *counters)
+{
+	struct wsx_p *p;
+
+	if (index >= wsx_nr_ps(ex))
+		return -ENOENT;
+	p = ex->ps[index];
+	counters->cpu = p->cpu;
+#define WSX_READ_COUNTER(name) counters->name = READ_ONCE(p->count.name);
+	WSX_COUNTERS(WSX_READ_COUNTER)
+	return 0;
+}
+EXPORT_SYMBOL_GPL(wsx_executor_counters);

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Parking and waking, without losing a wake-up.
+ *
+ * Waking a P for each task is too slow, so a producer wakes one only if none is
+ * searching. That leaves the task in the searchers' care:
+ *
+ *   producer                        P that stops searching, or parks
+ *   --------                        --------------------------------
+ *   queue the task                  join the idle set, if parking
+ *   full barrier                    leave nr_searching
+ *   if (nr_idle && !nr_searching)   full barrier
+ *           wake a P                look at every queue again
+ *
+ * One side at least sees the other. If the P sees a task, it leaves it to a
+ * remaining searcher, or else stays up for it or wakes another P.
+ *
+ *   ACTIVE --parks--> IDLE --woken to search--------> SUMMONED --runs--> ACTIVE
+ *                     ^ | |                              | late
+ *                     | v +--woken on the waker's CPU--> CALLED --runs--> ACTIVE
+ *                    HELD
+ *
+ * A summoned P counts as a searcher already, so a burst of tasks wakes one P
+ * and not all. A called P does not, since it may have to wait for its waker's
+ * CPU. Either can be kept off its CPU for long, and late_alarm then finds a
+ * substitute. A held P sleeps on, because a waiter is spinning on its CPU.
+ *
+ * Whoever swaps a P out of IDLE has it, and lowers nr_idle. The parked map
+ * covers the idle set and more: only the P changes its bit, and clears it late.
+ */
+
+#include "sched/sched.h"
+
+static __always_inline bool wsx_claim(struct wsx_p *p, enum wsx_p_state state)
+{
+	int idle = WSX_P_IDLE;
+
+	if (READ_ONCE(p->state) != idle || !try_cmpxchg(&p->state, &idle, state))
+		return false;
+	atomic_dec(&p->ex->nr_idle);
+	return true;
+}
+
+static struct wsx_p *wsx_claim_any(struct wsx_executor *ex, const struct wsx_p *except,
+				   enum wsx_p_state state)
+{
+	unsigned int i, nr_ps = wsx_nr_ps(ex);
+
+	for_each_set_bit(i, ex->parked, nr_ps) {
+		if (ex->ps[i] != except && wsx_claim(ex->ps[i], state))
+			return ex->ps[i];
+	}
+	return NULL;
+}
+
+static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near)
+{
+	struct wsx_p *p;
+
+	if (atomic_cmpxchg(&ex->nr_searching, 0, 1))
+		return NULL;
+	p = wsx_claim_any(ex, near, WSX_P_SUMMONED);
+	if (p)
+		return p;
+
+	/* Others took our count for a searcher, so one P that is idle by now must look. */
+	atomic_dec(&ex->nr_searching);
+	/* Pairs with wsx_park(). */
+	smp_mb__after_atomic();
+	return wsx_claim_any(ex, NULL, WSX_P_CALLED);
+}
+
+/*
+ * Wakes one idle P, once wsx_should_wake() has said so. @near is the caller's
+ * CPU's P, or NULL. It is the first choice with @stay_near, and the last without.
+ */
+void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, bool stay_near)
+{
+	struct wsx_p *p = near;
+
+	preempt_disable();
+	if (!stay_near || !near || !wsx_claim(near, WSX_P_CALLED))
+		p = wsx_summon(ex, near);
+	if (p) {
+		wsx_lazy_alarm_set(&p->late_alarm, p->cpu);
+		wsx_host_wake(&p->host);
+	}
+	preempt_enable();
+}
+
+/* Finds a P for whatever is queued. A full barrier comes first. */
+static __always_inline void wsx_hand_over(struct wsx_executor *ex)
+{
+	if (wsx_should_wake(ex) && wsx_has_work(ex))
+		wsx_wake(ex, NULL, false);
+}
+
+/* @p has found a task. Whatever else is queued, its own haul included, needs another P. */
+void wsx_pass_on(struct wsx_p *p)
+{
+	/* Either barrier pairs with the producers' in spawn.c. */
+	if (p->searching)
+		atomic_dec_return(&p->ex->nr_searching);
+	else
+		smp_mb(); /* as above */
+	p->searching = false;
+	wsx_hand_over(p->ex);
+}
+
+/* Rings a tick or two after a wake-up, if the P's CPU is busy then. */
+void wsx_late_alarm(struct wsx_lazy_alarm *alarm)
+{
+	struct wsx_p *p = container_of(alarm, struct wsx_p, late_alarm);
+	int state = cmpxchg(&p->state, WSX_P_SUMMONED, WSX_P_CALLED);
+
+	if (state == WSX_P_SUMMONED)
+		atomic_dec_return(&p->ex->nr_searching);
+	if (state == WSX_P_SUMMONED || state == WSX_P_CALLED)
+		wsx_hand_over(p->ex);
+}
+
+/*
+ * For a thread that will spin while its tasks run elsewhere: keeps this CPU's
+ * P asleep until wsx_release(). Returns the P, or NULL if it was not idle.
+ */
+struct wsx_p *wsx_hold(struct wsx_executor *ex)
+{
+	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
+
+	return p && wsx_claim(p, WSX_P_HELD) ? p : NULL;
+}
+
+void wsx_release(struct wsx_p *p)
+{
+	if (cmpxchg(&p->state, WSX_P_HELD, WSX_P_IDLE) != WSX_P_HELD)
+		return;
+	/* Its barrier pairs with the producers' in spawn.c. */
+	atomic_inc_return(&p->ex->nr_idle);
+	if (wsx_should_wake(p->ex) && wsx_has_work(p->ex))
+		wsx_wake(p->ex, p, true);
+}
+
+/*
+ * Sleeps until there may be work, or the host wants its thread. @p has nothing
+ * local. Returns true if the last look kept it up.
+ */
+bool wsx_park(struct wsx_p *p)
+{
+	struct wsx_executor *ex = p->ex;
+	bool found;
+
+	wsx_unwatch_next(p);
+	/* Until the last look, producers may be relying on us. */
+	preempt_disable();
+	if (!test_bit(p->index, ex->parked))
+		set_bit(p->index, ex->parked);
+	WRITE_ONCE(p->state, WSX_P_IDLE);
+	/* The barriers of these two pair with the producers' in spawn.c. */
+	atomic_inc_return(&ex->nr_idle);
+	if (p->searching)
+		atomic_dec_return(&ex->nr_searching);
+	found = !wsx_fifo_empty(&p->inbox) || wsx_p_stopped(p) ||
+		(!atomic_read(&ex->nr_searching) && wsx_has_work(ex));
+
+	if (likely(!found)) {
+		wsx_count(p, parks, 1);
+		/* Pairs with wsx_all_napping(), as does the swap below. */
+		smp_store_release(&p->naps, p->naps + 1);
+		wsx_host_sleep(&p->host, &p->state, WSX_P_IDLE);
+		WRITE_ONCE(p->naps, p->naps + 1);
+	}
+
+	wsx_claim(p, WSX_P_CALLED);
+	p->searching = xchg(&p->state, WSX_P_ACTIVE) == WSX_P_SUMMONED;
+	/* If the worker is about to give way, the work should not wait for it. */
+	if (unlikely(found) && wsx_host_should_yield(&p->host))
+		wsx_pass_on(p);
+	preempt_enable();
+	return found;
+}
+
+/* Keeps @p from parking again, so that its worker can be told to exit. */
+void wsx_p_stop(struct wsx_p *p)
+{
+	WRITE_ONCE(p->stopped, true);
+	/* Pairs with wsx_park(). */
+	smp_mb();
+	wsx_claim(p, WSX_P_CALLED);
+	wsx_host_wake(&p->host);
+}

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The ABI of /dev/wsx; Documentation/abi.rst is its manual.
+ *
+ * Every struct has one layout for 32 and 64 bits. Reserved fields and unknown
+ * flags must be zero. An ioctl's argument grows at its end, and the size in
+ * the ioctl number says how much of it the caller knows.
+ */
+#ifndef _UAPI_WSX_H
+#define _UAPI_WSX_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define WSX_MAX_ENTRIES		32768	/* in a submission ring */
+#define WSX_MAX_CQ_ENTRIES	65536	/* in a completion ring */
+#define WSX_MAX_RUN		65536	/* in one WSX_IOC_RUN */
+#define WSX_MAX_RUNS		4096	/* unfinished WSX_IOC_RUN calls on a ring */
+#define WSX_MAX_STREAMS		256
+#define WSX_MAX_BUFFERS		1024
+#define WSX_MAX_BUFFER_LEN	(1ULL << 30)
+#define WSX_MAX_SPIN_NS		(3600 * 1000000000ULL)
+
+enum wsx_opcode {
+	WSX_OP_NOP,
+	WSX_OP_SPIN,	/* compute for arg nanoseconds */
+	WSX_OP_SHA256,	/* hash in, write the digest to out; returns bytes hashed */
+};
+
+#define WSX_SHA256_SIZE		32
+
+enum wsx_operand_kind {
+	WSX_OPERAND_NONE,
+	WSX_OPERAND_MEMORY,	/* start is an address */
+	WSX_OPERAND_BUFFER,	/* start is an address in the registered buffer index */
+	WSX_OPERAND_FILE,	/* start is an offset in the descriptor index */
+};
+
+/* As the length of a file range: all that follows start. */
+#define WSX_TO_EOF		(~0ULL)
+
+/**
+ * struct wsx_operand - a range of bytes that an operation reads or writes
+ * @start: its address or file offset
+ * @len: its length
+ * @index: a registered buffer or a descriptor, as @kind says
+ * @kind: an &enum wsx_operand_kind
+ * @reserved: zero
+ */
+struct wsx_operand {
+	__aligned_u64 start;
+	__aligned_u64 len;
+	__s32 index;
+	__u16 kind;
+	__u16 reserved;
+};
+
+/* More pieces follow on this entry's stream. */
+#define WSX_SQE_MORE		(1U << 0)
+
+/**
+ * struct wsx_sqe - one task; whatever its operation does not use must be zero
+ * @opcode: an &enum wsx_opcode
+ * @flags: WSX_SQE_* bits
+ * @stream: 1 to WSX_MAX_STREAMS for a piece of a stream, or 0
+ * @user_data: copied to the completion
+ * @in: the input
+ * @out: the output
+ * @arg: the operation's own argument
+ * @reserved: zero; room for dependencies, placement and splitting
+ */
+struct wsx_sqe {
+	__u16 opcode;
+	__u16 flags;
+	__u32 stream;
+	__aligned_u64 user_data;
+	struct wsx_operand in;
+	struct wsx_operand out;
+	__aligned_u64 arg;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct wsx_cqe - one result
+ * @user_data: the entry's
+ * @res: the operation's result, or a negative errno
+ */
+struct wsx_cqe {
+	__aligned_u64 user_data;
+	__s64 res;
+};
+
+/**
+ * struct wsx_indices - the start of the mapping
+ * @sq_tail: written by the program, with release order, after the entries
+ * @cq_head: written by the program, with release order, after reading results
+ * @pad0: keeps each writer on its own cache line
+ * @sq_head: written by the kernel once it has copied the entries
+ * @pad1: likewise
+ * @cq_tail: written by the kernel; read it with acquire order
+ * @pad2: likewise
+ *
+ * The indices run freely and wrap at 2^32; a slot is index & (entries - 1).
+ */
+struct wsx_indices {
+	__u32 sq_tail;
+	__u32 cq_head;
+	__u32 pad0[30];
+	__u32 sq_head;
+	__u32 pad1[31];
+	__u32 cq_tail;
+	__u32 pad2[31];
+};
+
+/* Run on the system's kthreads. Needs CAP_SYS_ADMIN. */
+#define WSX_SETUP_SYSTEM	(1U << 0)
+/* Have the ring's own workers steal before they look at their global queue. */
+#define WSX_SETUP_STEAL_FIRST	(1U << 1)
+
+/**
+ * struct wsx_params - the argument of WSX_IOC_SETUP
+ * @flags: WSX_SETUP_* bits
+ * @sq_entries: rounded up to a power of two; 0 for no mapped rings
+ * @cq_entries: rounded up likewise, at least @sq_entries; 0 for twice that
+ * @features: zero; on return, what the kernel offers beyond this header
+ * @sq_offset: zero; on return, where the entries start in the mapping
+ * @cq_offset: zero; on return, where the completions start
+ * @map_size: zero; on return, the length to give mmap()
+ * @reserved: zero
+ */
+struct wsx_params {
+	__u32 flags;
+	__u32 sq_entries;
+	__u32 cq_entries;
+	__u32 features;
+	__u32 sq_offset;
+	__u32 cq_offset;
+	__u32 map_size;
+	__u32 reserved;
+};
+
+/**
+ * struct wsx_run - the argument of WSX_IOC_RUN
+ * @sqes: the address of @count entries
+ * @cqes: the address of room for @count results, which come in entry order
+ * @count: how many
+ * @restart: zero; the kernel keeps its place here while a signal is handled
+ */
+struct wsx_run {
+	__aligned_u64 sqes;
+	__aligned_u64 cqes;
+	__u32 count;
+	__u32 restart;
+};
+
+/* Wait no longer than timeout_ns. */
+#define WSX_ENTER_TIMEOUT	(1U << 0)
+
+/**
+ * struct wsx_enter - the argument of WSX_IOC_ENTER
+ * @flags: WSX_ENTER_* bits
+ * @wait_nr: return once the completion ring holds this many results
+ * @timeout_ns: relative; zero without WSX_ENTER_TIMEOUT
+ */
+struct wsx_enter {
+	__u32 flags;
+	__u32 wait_nr;
+	__aligned_u64 timeout_ns;
+};
+
+/**
+ * struct wsx_buffer - memory to register
+ * @addr: where it starts
+ * @len: its length
+ */
+struct wsx_buffer {
+	__aligned_u64 addr;
+	__aligned_u64 len;
+};
+
+/**
+ * struct wsx_register - the argument of WSX_IOC_REGISTER_BUFFERS
+ * @buffers: the address of @count &struct wsx_buffer
+ * @count: how many
+ * @reserved: zero
+ */
+struct wsx_register {
+	__aligned_u64 buffers;
+	__u32 count;
+	__u32 reserved;
+};
+
+/* What each P counts. New counters go at the end. */
+#define WSX_COUNTERS(X)								\
+	X(tasks)	/* tasks started */					\
+	X(spawned)	/* tasks that this P's own tasks spawned */		\
+	X(next)		/* those of them that it ran from its next-task slot */	\
+	X(inbox)	/* tasks taken from its own inbox */			\
+	X(global)	/* tasks taken from the global queue */			\
+	X(stolen_queue)	/* tasks taken from other Ps' local queues */		\
+	X(stolen_inbox)	/* from their inboxes */				\
+	X(stolen_next)	/* from their next-task slots */			\
+	X(steals)	/* steals that won at least one task */			\
+	X(shed)		/* tasks that overflowed to the global queue */		\
+	X(parks)	/* times its worker went to sleep */
+
+#define WSX_COUNTER_FIELD(name) __aligned_u64 name;
+
+/* One P's CPU, and a field for each of WSX_COUNTERS. */
+struct wsx_counters {
+	__aligned_u64 cpu;
+
+	WSX_COUNTERS(WSX_COUNTER_FIELD)
+};
+
+/**
+ * struct wsx_stats - the argument of WSX_IOC_STATS
+ * @counters: the address of room for @count &struct wsx_counters
+ * @count: how many fit; on return, how many Ps there are
+ * @size: the size of each
+ * @bytes: zero; on return, how much input the ring's tasks have read
+ */
+struct wsx_stats {
+	__aligned_u64 counters;
+	__u32 count;
+	__u32 size;
+	__aligned_u64 bytes;
+};
+
+#define WSX_IOC_MAGIC			0xBB
+#define WSX_IOC_SETUP			_IOWR(WSX_IOC_MAGIC, 0x60, struct wsx_params)
+#define WSX_IOC_RUN			_IOWR(WSX_IOC_MAGIC, 0x61, struct wsx_run)
+#define WSX_IOC_ENTER			_IOW(WSX_IOC_MAGIC, 0x62, struct wsx_enter)
+#define WSX_IOC_REGISTER_BUFFERS	_IOW(WSX_IOC_MAGIC, 0x63, struct wsx_register)
+#define WSX_IOC_UNREGISTER_BUFFERS	_IO(WSX_IOC_MAGIC, 0x64)
+#define WSX_IOC_STATS			_IOWR(WSX_IOC_MAGIC, 0x65, struct wsx_stats)
+#define WSX_IOC_SHUTDOWN		_IO(WSX_IOC_MAGIC, 0x66)
+
+#endif /* _UAPI_WSX_H */
