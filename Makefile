@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make         wsx.ko for the running kernel, or for KDIR
+#   make tools   build/bin/wsx, build/lib/libwsx.a and the examples
+#   make run     hash a tree in a guest [DIR=path]
+#   make shell   a guest with wsx loaded
+#   make check   linters and tests [KERNEL=newest]
+#   make bench   benchmarks [ONLY=prefix]
+#
+# run, shell and bench take KERNEL=stock|debug|newest|host and CPUS=n.
+
+MAKEFLAGS += --no-print-directory
+JOBS := -j$(shell nproc)
+KERNEL ?= $(shell bash -c '. tools/vm/debian.sh; debian_release >/dev/null' && echo stock || echo host)
+CPUS ?= 2
+KDIR ?= $(wildcard /lib/modules/$(shell uname -r)/build)
+# Through the environment, so that the shell never parses what a user typed.
+override DIR := $(value DIR)
+export DIR ONLY
+
+MODULES = build/modules/$(KERNEL)
+GUEST = tools/vm/run -k $(KERNEL) -c $(CPUS) -i $(MODULES)/wsx.ko -p build/bin/wsx
+HEADERS = $$(realpath "$$(tools/vm/kernel $(KERNEL))/headers")
+
+.PHONY: modules tools run shell check bench clean
+
+modules:
+ifeq ($(KDIR),)
+	@echo "The running kernel has no headers here, so this wsx.ko is for the guest's kernel."
+	@tools/vm/packages run
+	$(MAKE) -C "$$(tools/vm/kernel stock)/build" M=$(CURDIR) modules
+else
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+endif
+
+run:
+	@tools/vm/packages run
+	@tools/vm/modules $(KERNEL)
+	@$(MAKE) -s $(JOBS) build/bin/wsx
+	@tree=$$(realpath -e -- "$${DIR:-$(HEADERS)}") && \
+		$(GUEST) -t 3600 -p sha256sum -p xargs -d "$$tree" tools/vm/demo "$$tree"
+
+shell:
+	@tools/vm/packages run
+	@tools/vm/modules $(KERNEL)
+	@$(MAKE) -s $(JOBS) tools
+	@$(GUEST) -p sha256sum $(addprefix -p ,$(EXAMPLES)) $${DIR:+-d "$$DIR"}
+
+check:
+	@tools/vm/packages check
+	@selftests/check $(KERNEL)
+
+bench:
+	@tools/vm/packages bench
+	@tools/vm/modules $(KERNEL) WSX_DEVEL=1
+	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench
+	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
+		-p sha256sum -p xargs -d "$$tree" build/bin/wsx-bench "$$tree" "$$ONLY" \
+		>build/bench.jsonl
+
+clean:
+	rm -rf build Module.symvers modules.order
+	find . \( -name '*.o' -o -name '*.ko' -o -name '*.mod' -o -name '*.mod.c' \
+		-o -name '.*.cmd' \) -delete
+
+include tools/programs.mk

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef WSX_BENCH_H
+#define WSX_BENCH_H
+
+#define MAX_CONTESTANTS 7
+
+struct row;
+
+/* Does one checked run, and returns nanoseconds for each unit of work. */
+typedef double run_fn(const struct row *row, const char *contestant);
+
+struct row {
+	const char *name;
+	double target;		/* or 0 if the row is only reported */
+	run_fn *run;
+	unsigned int count;	/* units of work in a run */
+	unsigned int batch;
+	/* wsx comes first. "serial" is no peer, but the measure of parallel efficiency. */
+	const char *contestants[MAX_CONTESTANTS];
+};
+
+double now_ns(void);
+
+run_fn run_spawn;	/* spawn.c */
+run_fn run_nops;	/* ring.c */
+run_fn run_sum;		/* sum.c */
+
+/* For run_sum() */
+extern const char *sum_tree;
+
+#endif

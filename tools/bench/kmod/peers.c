@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The kernel's own executors. */
+
+#include <wsx/executor.h>
+
+#include "bench.h"
+#include "compat.h"
+
+struct workqueue_struct *bench_percpu, *bench_unbound;
+DEFINE_PER_CPU(struct kthread_worker *, bench_kthread);
+struct kthread_worker *bench_far_kthread;
+
+void bench_peers_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(bench_kthread, cpu))
+			kthread_destroy_worker(per_cpu(bench_kthread, cpu));
+	}
+	if (bench_percpu)
+		destroy_workqueue(bench_percpu);
+	if (bench_unbound)
+		destroy_workqueue(bench_unbound);
+}
+
+int bench_peers_init(void)
+{
+	struct kthread_worker *worker;
+	unsigned int cpu;
+
+	bench_percpu = alloc_workqueue("bench_percpu", WQ_PERCPU, WQ_MAX_ACTIVE);
+	/* More active items than CPUs only buys an unbound queue more threads. */
+	bench_unbound = alloc_workqueue("bench_unbound", WQ_UNBOUND, num_online_cpus());
+	if (!bench_percpu || !bench_unbound)
+		goto fail;
+	for_each_online_cpu(cpu) {
+		worker = kthread_run_worker_on_cpu(cpu, 0, "bench_kthread/%u");
+		if (IS_ERR(worker))
+			goto fail;
+		per_cpu(bench_kthread, cpu) = worker;
+		bench_far_kthread = worker;
+	}
+	return 0;
+fail:
+	bench_peers_exit();
+	return -ENOMEM;
+}
+
+/* Returns once no executor is inside a task that has already been counted. */
+void bench_peers_flush(void)
+{
+	unsigned int cpu;
+
+	wsx_synchronize(wsx_system);
+	flush_workqueue(bench_percpu);
+	flush_workqueue(bench_unbound);
+	for_each_online_cpu(cpu)
+		kthread_flush_worker(per_cpu(bench_kthread, cpu));
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Usage: wsx-bench TREE [PREFIX]
+ *
+ * Runs the rows whose names start with PREFIX. Prints a table to standard
+ * error, and an object for each row to standard output.
+ */
+
+#include <err.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "bench.h"
+
+#define ROUNDS 9
+#define KERNEL "wsx", "percpu_workqueue", "unbound_workqueue", "kthread_worker", \
+	       "far_kthread_worker"
+#define IO_URING "io_uring", "io_uring_one_worker", "io_uring_same_cpu"
+
+static const struct row rows[] = {
+	{ "spawn.tree", 5, run_spawn, 1 << 20, 0, { KERNEL } },
+	{ "spawn.flat", 3.5, run_spawn, 1 << 20, 0, { KERNEL } },
+	{ "spawn.many", 3, run_spawn, 1 << 20, 0, { KERNEL } },
+	{ "spawn.chain", 5, run_spawn, 1 << 20, 0, { KERNEL } },
+	{ "spawn.2us", 1.4, run_spawn, 1 << 17, 0, { KERNEL, "serial" } },
+	{ "spawn.roundtrip", 1, run_spawn, 10000, 0, { KERNEL } },
+	{ "spawn.trickle", 0.8, run_spawn, 250, 0, { KERNEL } },
+	{ "ring.batch", 5, run_nops, 64 * 2000, 64, { "wsx", IO_URING } },
+	{ "ring.single", 5, run_nops, 5000, 1, { "wsx", IO_URING } },
+	{ "ioctl.batch", 0, run_nops, 64 * 2000, 64, { "wsx_ioctl", IO_URING } },
+	{ "ioctl.single", 0, run_nops, 5000, 1, { "wsx_ioctl", IO_URING } },
+	{ "sum.tree", 1.7, run_sum, 1, 0, { "wsx", "xargs_sha256sum" } },
+};
+
+double now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool is_peer(const struct row *row, int index)
+{
+	return index && strcmp(row->contestants[index], "serial");
+}
+
+/*
+ * Contestants take turns. A first round warms up, and retires the peers that
+ * take twice as long as the best. Returns how many contestants there are.
+ */
+static int measure(const struct row *row, double *medians)
+{
+	double samples[MAX_CONTESTANTS][ROUNDS], best = INFINITY;
+	int count = 0;
+
+	while (count < MAX_CONTESTANTS && row->contestants[count])
+		count++;
+	for (int i = 0; i < count; i++) {
+		medians[i] = row->run(row, row->contestants[i]);
+		if (is_peer(row, i) && medians[i] < best)
+			best = medians[i];
+	}
+	for (int round = 0; round < ROUNDS; round++) {
+		for (int i = 0; i < count; i++) {
+			bool hopeless = is_peer(row, i) && medians[i] > 2 * best;
+
+			samples[i][round] = hopeless ? medians[i] : row->run(row, row->contestants[i]);
+		}
+	}
+	for (int i = 0; i < count; i++) {
+		qsort(samples[i], ROUNDS, sizeof(double), by_value);
+		medians[i] = samples[i][ROUNDS / 2];
+	}
+	return count;
+}
+
+static void report(const struct row *row)
+{
+	double ns[MAX_CONTESTANTS] = {}, efficiency = 0, ratio;
+	int count = measure(row, ns), peer = 1;
+
+	for (int i = 2; i < count; i++) {
+		if (!is_peer(row, i))
+			efficiency = ns[i] / ns[0];
+		else if (ns[i] < ns[peer])
+			peer = i;
+	}
+	ratio = ns[peer] / ns[0];
+
+	printf("{\"name\": \"%s\", \"peer\": \"%s\", \"ratio\": %.3f", row->name,
+	       row->contestants[peer], ratio);
+	fprintf(stderr, "%-16s %12.1f %12.1f  %-20s %6.2f", row->name, ns[0], ns[peer],
+		row->contestants[peer], ratio);
+	if (row->target) {
+		printf(", \"target\": %g", row->target);
+		fprintf(stderr, " %6g%s", row->target, ratio < row->target ? "  missed" : "");
+	}
+	if (efficiency) {
+		printf(", \"efficiency\": %.3f", efficiency);
+		fprintf(stderr, "  %.0f%% efficient", 100 * efficiency);
+	}
+	for (int i = 0; i < count; i++)
+		printf("%s\"%s\": %.1f", i ? ", " : ", \"ns\": {", row->contestants[i], ns[i]);
+	puts("}}");
+	fputc('\n', stderr);
+	fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+	const char *prefix = argc > 2 ? argv[2] : "";
+	bool any = false;
+
+	if (argc < 2)
+		errx(1, "usage: wsx-bench TREE [PREFIX]");
+	sum_tree = argv[1];
+	fprintf(stderr, "%-16s %12s %12s  %-20s %6s %6s\n", "row", "wsx ns", "peer ns",
+		"best peer", "ratio", "target");
+	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
+		if (strncmp(rows[i].name, prefix, strlen(prefix)))
+			continue;
+		report(&rows[i]);
+		any = true;
+	}
+	if (!any)
+		errx(1, "no row's name starts with that prefix");
+}

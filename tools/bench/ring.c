@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Nops that workers run: through wsx's two ways in, and through io_uring. */
+
+#include <err.h>
+#include <liburing.h>
+#include <libwsx.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include "bench.h"
+
+#define MAX_BATCH	64
+#define WARM_UP_CALLS	50
+
+/* Each submits the nops @first to @first + @count - 1, and returns the sum of those that passed. */
+typedef uint64_t call_fn(void *ring, uint64_t first, unsigned int count);
+
+static uint64_t call_wsx_ring(void *ring, uint64_t first, unsigned int count)
+{
+	uint64_t sum = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct wsx_sqe *sqe = wsx_get_sqe(ring);
+
+		wsx_prep_nop(sqe);
+		sqe->user_data = first + i;
+	}
+	if (wsx_submit_and_wait(ring, count) != (int)count || wsx_cq_ready(ring) != count)
+		errx(1, "wsx_submit_and_wait() fell short");
+	for (unsigned int i = 0; i < count; i++)
+		sum += wsx_cq_at(ring, i)->res ? 0 : wsx_cq_at(ring, i)->user_data;
+	wsx_cq_advance(ring, count);
+	return sum;
+}
+
+static uint64_t call_wsx_ioctl(void *ring, uint64_t first, unsigned int count)
+{
+	static struct wsx_sqe sqes[MAX_BATCH];
+	static struct wsx_cqe cqes[MAX_BATCH];
+	uint64_t sum = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		wsx_prep_nop(&sqes[i]);
+		sqes[i].user_data = first + i;
+	}
+	if (wsx_run(ring, sqes, cqes, count))
+		errx(1, "wsx_run() failed");
+	for (unsigned int i = 0; i < count; i++)
+		sum += cqes[i].res ? 0 : cqes[i].user_data;
+	return sum;
+}
+
+static uint64_t call_io_uring(void *ring, uint64_t first, unsigned int count)
+{
+	struct io_uring_cqe *cqe;
+	uint64_t sum = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct io_uring_sqe *sqe = io_uring_get_sqe(ring);
+
+		io_uring_prep_nop(sqe);
+		sqe->flags |= IOSQE_ASYNC;
+		sqe->user_data = first + i;
+	}
+	if (io_uring_submit_and_wait(ring, count) != (int)count)
+		errx(1, "io_uring_submit_and_wait() fell short");
+	for (unsigned int i = 0; i < count && !io_uring_wait_cqe(ring, &cqe); i++) {
+		sum += cqe->res ? 0 : cqe->user_data;
+		io_uring_cqe_seen(ring, cqe);
+	}
+	return sum;
+}
+
+static double time_calls(const struct row *row, call_fn *call, void *ring)
+{
+	uint64_t sum = 0, count = row->count;
+	double start, took;
+
+	for (int i = 0; i < WARM_UP_CALLS; i++)
+		call(ring, 0, row->batch);
+	start = now_ns();
+	for (uint64_t first = 1; first <= count; first += row->batch)
+		sum += call(ring, first, row->batch);
+	took = now_ns() - start;
+	if (sum != count * (count + 1) / 2)
+		errx(1, "%s: results were lost", row->name);
+	return took / count;
+}
+
+static void pin_together(struct io_uring *ring)
+{
+	cpu_set_t cpu = {};
+
+	CPU_SET(sched_getcpu(), &cpu);
+	if (sched_setaffinity(0, sizeof(cpu), &cpu) ||
+	    io_uring_register_iowq_aff(ring, sizeof(cpu), &cpu))
+		errx(1, "cannot pin io_uring's worker");
+}
+
+/* Plain, or with one worker, or with that worker and the caller pinned to one CPU. */
+static double time_io_uring(const struct row *row, const char *contestant)
+{
+	unsigned int one_worker[2] = { 1, 1 };
+	struct io_uring ring;
+	double ns;
+
+	if (io_uring_queue_init(MAX_BATCH, &ring,
+				IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN))
+		errx(1, "io_uring is not available");
+	if (!strcmp(contestant, "io_uring_same_cpu"))
+		pin_together(&ring);
+	if (strcmp(contestant, "io_uring") && io_uring_register_iowq_max_workers(&ring, one_worker))
+		errx(1, "cannot limit io_uring's workers");
+	ns = time_calls(row, call_io_uring, &ring);
+	io_uring_queue_exit(&ring);
+	return ns;
+}
+
+static double time_wsx(const struct row *row, const char *contestant)
+{
+	struct wsx_ring ring;
+	double ns;
+
+	if (wsx_queue_init(MAX_BATCH, &ring, 0))
+		errx(1, "wsx is not available");
+	ns = time_calls(row, strcmp(contestant, "wsx") ? call_wsx_ioctl : call_wsx_ring, &ring);
+	wsx_queue_exit(&ring);
+	return ns;
+}
+
+struct trial {
+	const struct row *row;
+	const char *contestant;
+	double ns;
+};
+
+static void *run_trial(void *data)
+{
+	struct trial *trial = data;
+
+	trial->ns = (strncmp(trial->contestant, "wsx", 3) ? time_io_uring : time_wsx)
+			(trial->row, trial->contestant);
+	return NULL;
+}
+
+/* In a new thread, since affinity and io_uring's workers outlive a ring. */
+double run_nops(const struct row *row, const char *contestant)
+{
+	struct trial trial = { .row = row, .contestant = contestant };
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, run_trial, &trial) || pthread_join(thread, NULL))
+		errx(1, "cannot start a thread");
+	return trial.ns;
+}

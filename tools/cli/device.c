@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the tool tells people about /dev/wsx: why it is unusable, and what its workers did. */
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "text.h"
+
+static bool file_lacks(const char *path, const char *word)
+{
+	FILE *file = fopen(path, "r");
+	char line[128];
+	bool lacks;
+
+	if (!file)
+		return false;
+	lacks = fgets(line, sizeof(line), file) && !strstr(line, word);
+	fclose(file);
+	return lacks;
+}
+
+static bool modules_must_be_signed(void)
+{
+	return file_lacks("/sys/kernel/security/lockdown", "[none]") ||
+	       file_lacks("/sys/module/module/parameters/sig_enforce", "N");
+}
+
+static const char *advice(int err)
+{
+	if (err == EACCES || err == EPERM)
+		return "Run this as root, or have root grant the device to a group of yours:\n"
+		       "  chgrp GROUP /dev/wsx && chmod 660 /dev/wsx";
+	if (err == ENOMEM || err == EMFILE || err == ENFILE)
+		return "Raise this process's limits, or free what they count.";
+	if (err != ENOENT && err != ENODEV && err != ENXIO)
+		return "Check that the loaded module is as new as this tool.";
+	if (!access("/sys/module/wsx", F_OK))
+		return "The module is loaded, but its device is not here.\n"
+		       "In a container, pass it in: --device /dev/wsx";
+	if (modules_must_be_signed())
+		return "The module is not loaded, and this kernel refuses unsigned ones (Secure Boot).\n"
+		       "Enrol a key with 'mokutil --import KEY.der', reboot, then sign and load it:\n"
+		       "  /lib/modules/$(uname -r)/build/scripts/sign-file sha256 KEY.priv KEY.der wsx.ko\n"
+		       "  sudo insmod wsx.ko";
+	return "The module is not loaded. Build it with 'make', then: sudo insmod wsx.ko";
+}
+
+void device_open(struct wsx_ring *ring, unsigned int sq_entries, unsigned int cq_entries)
+{
+	struct wsx_params params = { .sq_entries = sq_entries, .cq_entries = cq_entries };
+	int err = -wsx_queue_init_params(ring, &params);
+
+	if (err)
+		die("/dev/wsx: %s\n%s", strerror(err), advice(err));
+}
+
+static int by_cpu(const void *a, const void *b)
+{
+	return ((const struct wsx_counters *)a)->cpu - ((const struct wsx_counters *)b)->cpu;
+}
+
+void device_print_stats(struct wsx_ring *ring, unsigned long files, double seconds)
+{
+	struct wsx_counters *counters, *p;
+	uint64_t bytes;
+	int count = wsx_get_stats(ring, NULL, 0, &bytes);
+
+	if (count < 0)
+		die("/dev/wsx: %s", strerror(-count));
+	counters = must(calloc(count + 1, sizeof(*counters)));
+	wsx_get_stats(ring, counters, count, NULL);
+	qsort(counters, count, sizeof(*counters), by_cpu);
+
+	flush_output();
+	fprintf(stderr, "%lu files, %.1f MB in %.3f s\n", files, bytes / 1e6, seconds);
+	fprintf(stderr, "%4s %10s %10s %10s\n", "CPU", "tasks", "steals", "parks");
+	for (p = counters; p < counters + count; p++)
+		fprintf(stderr, "%4llu %10llu %10llu %10llu\n", p->cpu, p->tasks, p->steals,
+			p->parks);
+	free(counters);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef WSX_CLI_PROGRESS_H
+#define WSX_CLI_PROGRESS_H
+
+#include <libwsx.h>
+
+void progress_start(void);
+/* Cheap to call often; it draws a few times a second, and only on a terminal. */
+void progress_update(struct wsx_ring *ring, unsigned long files);
+/* Call before any other output. */
+void progress_clear(void);
+double progress_seconds(void);
+
+#endif
