@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The order in which a P finds work. The executor has two Ps and no threads:
+ * the test fills the queues by hand, and then plays the first P's worker.
+ */
+
+#include <linux/irq_work.h>
+
+#include "tests/common.h"
+
+#define ITEMS 2000
+
+static struct wsx_executor *ex;
+static struct wsx_p *me, *other;
+static struct item *items;
+static unsigned int ran[ITEMS], nr_ran;
+
+KUNIT_DEFINE_ACTION_WRAPPER(free_executor, wsx_executor_free, struct wsx_executor *);
+
+static void record(struct wsx_task *task)
+{
+	ran[nr_ran++] = to_item(task) - items;
+}
+
+static struct wsx_p *add_p(struct kunit *test, unsigned int cpu)
+{
+	struct wsx_p *p = wsx_p_alloc(ex, cpu);
+
+	KUNIT_ASSERT_NOT_NULL(test, p);
+	/* So that it never sleeps. */
+	p->stopped = true;
+	wsx_p_attach(p);
+	return p;
+}
+
+static int order_init(struct kunit *test)
+{
+	if (nr_cpu_ids < 2)
+		kunit_skip(test, "needs 2 CPUs");
+	pin_to(0);
+	items = make_items(test, ITEMS, record);
+	nr_ran = 0;
+	ex = wsx_executor_alloc(0);
+	if (!ex || kunit_add_action_or_reset(test, free_executor, ex))
+		return -ENOMEM;
+	me = add_p(test, 0);
+	other = add_p(test, 1);
+	me->host.thread = current;
+	return 0;
+}
+
+static void to_fifo(struct wsx_fifo *fifo, unsigned int from, unsigned int to)
+{
+	if (fifo == &ex->global)
+		atomic_long_add(to - from, &ex->global_len);
+	for (; from < to; from++)
+		wsx_fifo_push(fifo, &items[from].task, &items[from].task);
+}
+
+static unsigned int search(void)
+{
+	struct wsx_task *task = wsx_search(me);
+
+	return task ? to_item(task) - items : ITEMS;
+}
+
+static void run_all(void)
+{
+	while (me->next || wsx_has_work(ex))
+		wsx_p_run(me);
+}
+
+enum { OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT };
+
+static void expect_order(struct kunit *test, const unsigned int order[5])
+{
+	unsigned int i;
+
+	other->next = &items[THEIR_NEXT].task;
+	to_fifo(&other->inbox, THEIR_INBOX, THEIR_INBOX + 1);
+	wsx_queue_push(&other->queue, &items[THEIR_QUEUE].task);
+	to_fifo(&ex->global, GLOBAL, GLOBAL + 1);
+	to_fifo(&me->inbox, OWN_INBOX, OWN_INBOX + 1);
+	for (i = 0; i < 5; i++)
+		KUNIT_EXPECT_EQ(test, search(), order[i]);
+	KUNIT_EXPECT_EQ(test, search(), ITEMS);
+
+	KUNIT_EXPECT_EQ(test, me->count.inbox, 1);
+	KUNIT_EXPECT_EQ(test, me->count.global, 1);
+	KUNIT_EXPECT_EQ(test, me->count.stolen_queue, 1);
+	KUNIT_EXPECT_EQ(test, me->count.stolen_inbox, 1);
+	KUNIT_EXPECT_EQ(test, me->count.stolen_next, 1);
+	KUNIT_EXPECT_EQ(test, me->count.steals, 3);
+}
+
+static void global_comes_before_stealing(struct kunit *test)
+{
+	expect_order(test, (unsigned int[]){ OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX,
+					     THEIR_NEXT });
+}
+
+static void steal_first_swaps_them(struct kunit *test)
+{
+	ex->flags = WSX_EXECUTOR_STEAL_FIRST;
+	expect_order(test, (unsigned int[]){ OWN_INBOX, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT,
+					     GLOBAL });
+}
+
+static void global_batch_is_a_fair_share(struct kunit *test)
+{
+	to_fifo(&ex->global, 0, 100);
+	KUNIT_EXPECT_EQ(test, search(), 0);
+	KUNIT_EXPECT_EQ(test, me->count.global, 100 / 2 + 1);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&ex->global_len), 49);
+}
+
+static void global_batch_is_at_most_half_a_queue_plus_one(struct kunit *test)
+{
+	to_fifo(&ex->global, 0, ITEMS);
+	KUNIT_EXPECT_EQ(test, search(), 0);
+	KUNIT_EXPECT_EQ(test, me->count.global, WSX_QUEUE_SIZE / 2 + 1);
+}
+
+static void full_queue_sheds_its_older_half(struct kunit *test)
+{
+	unsigned int i;
+
+	/* Item 0 takes the next-task slot. */
+	for (i = 0; i <= WSX_QUEUE_SIZE; i++)
+		wsx_spawn(ex, &items[i].task);
+	KUNIT_EXPECT_TRUE(test, wsx_fifo_empty(&ex->global));
+	wsx_spawn(ex, &items[i].task);
+
+	KUNIT_EXPECT_EQ(test, me->count.shed, WSX_QUEUE_HALF);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&ex->global_len), WSX_QUEUE_HALF);
+	KUNIT_EXPECT_PTR_EQ(test, ex->global.head, &items[1].task);
+	KUNIT_EXPECT_PTR_EQ(test, wsx_queue_pop(&me->queue), &items[WSX_QUEUE_HALF + 1].task);
+	run_all();
+	KUNIT_EXPECT_EQ(test, nr_ran, WSX_QUEUE_SIZE + 1);
+}
+
+static void worker_runs_its_spawns_in_order(struct kunit *test)
+{
+	unsigned int i;
+
+	for (i = 0; i < 200; i++)
+		wsx_spawn(ex, &items[i].task);
+	run_all();
+	KUNIT_ASSERT_EQ(test, nr_ran, 200);
+	for (i = 0; i < 200; i++)
+		KUNIT_ASSERT_EQ(test, ran[i], i);
+}
+
+static void spawn_from_irq(struct irq_work *work)
+{
+	wsx_spawn(ex, &items[0].task);
+}
+
+static void interrupt_on_a_worker_uses_the_inbox(struct kunit *test)
+{
+	struct irq_work work = IRQ_WORK_INIT_HARD(spawn_from_irq);
+
+	irq_work_queue(&work);
+	irq_work_sync(&work);
+	KUNIT_EXPECT_PTR_EQ(test, me->inbox.head, &items[0].task);
+	KUNIT_EXPECT_EQ(test, me->count.spawned, 0);
+}
+
+static unsigned int position(unsigned int item)
+{
+	unsigned int i;
+
+	for (i = 0; i < nr_ran && ran[i] != item; i++)
+		;
+	return i;
+}
+
+static void record_and_repeat(struct wsx_task *task)
+{
+	record(task);
+	if (nr_ran < ITEMS / 2)
+		wsx_spawn(ex, task);
+}
+
+static void tick_serves_the_global_queue_and_the_inbox(struct kunit *test)
+{
+	items[0].task.fn = record_and_repeat;
+	wsx_spawn(ex, &items[0].task);
+	to_fifo(&ex->global, 1, 2);
+	to_fifo(&me->inbox, 2, 3);
+	run_all();
+	KUNIT_EXPECT_LE(test, position(1), WSX_TICK_TASKS);
+	KUNIT_EXPECT_LE(test, position(2), WSX_TICK_TASKS + 1);
+}
+
+static void slow_repeat(struct wsx_task *task)
+{
+	udelay(100);
+	record(task);
+	if (nr_ran == 200)
+		to_fifo(&ex->global, 1, 2);
+	if (nr_ran < 300)
+		wsx_spawn(ex, task);
+}
+
+static void tick_comes_sooner_among_long_tasks(struct kunit *test)
+{
+	items[0].task.fn = slow_repeat;
+	wsx_spawn(ex, &items[0].task);
+	run_all();
+	KUNIT_EXPECT_LE(test, position(1), 200 + 2);
+}
+
+static void next_slot_runs_only_a_few_times_in_a_row(struct kunit *test)
+{
+	items[0].task.fn = record_and_repeat;
+	wsx_spawn(ex, &items[0].task);
+	wsx_spawn(ex, &items[1].task);
+	run_all();
+	KUNIT_EXPECT_LE(test, position(1), WSX_NEXT_STREAK);
+}
+
+static void searchers_are_at_most_half_of_the_busy(struct kunit *test)
+{
+	wsx_queue_push(&other->queue, &items[0].task);
+	atomic_set(&ex->nr_searching, 1);
+	KUNIT_EXPECT_EQ(test, search(), ITEMS);
+	atomic_set(&ex->nr_searching, 0);
+	KUNIT_EXPECT_EQ(test, search(), 0);
+}
+
+static struct kunit_case order_cases[] = {
+	KUNIT_CASE(global_comes_before_stealing),
+	KUNIT_CASE(steal_first_swaps_them),
+	KUNIT_CASE(global_batch_is_a_fair_share),
+	KUNIT_CASE(global_batch_is_at_most_half_a_queue_plus_one),
+	KUNIT_CASE(full_queue_sheds_its_older_half),
+	KUNIT_CASE(worker_runs_its_spawns_in_order),
+	KUNIT_CASE(interrupt_on_a_worker_uses_the_inbox),
+	KUNIT_CASE(tick_serves_the_global_queue_and_the_inbox),
+	KUNIT_CASE(tick_comes_sooner_among_long_tasks),
+	KUNIT_CASE(next_slot_runs_only_a_few_times_in_a_row),
+	KUNIT_CASE(searchers_are_at_most_half_of_the_busy),
+	{}
+};
+
+static struct kunit_suite order_suite = {
+	.name = "wsx_order",
+	.init = order_init,
+	.test_cases = order_cases,
+};
+
+kunit_test_suite(order_suite);

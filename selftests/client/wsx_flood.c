@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps wsx_system busy for as long as it is loaded. */
+
+#include <linux/completion.h>
+#include <linux/module.h>
+#include <wsx/executor.h>
+
+static struct wsx_task tasks[2000];
+static atomic_t alive = ATOMIC_INIT(ARRAY_SIZE(tasks));
+static DECLARE_COMPLETION(all_ended);
+static bool stopping;
+
+static void again(struct wsx_task *task)
+{
+	if (!READ_ONCE(stopping))
+		wsx_spawn(wsx_system, task);
+	else if (atomic_dec_and_test(&alive))
+		complete(&all_ended);
+}
+
+static int __init flood_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(tasks); i++) {
+		wsx_task_init(&tasks[i], again);
+		wsx_spawn(wsx_system, &tasks[i]);
+	}
+	return 0;
+}
+module_init(flood_init);
+
+static void __exit flood_exit(void)
+{
+	WRITE_ONCE(stopping, true);
+	wait_for_completion(&all_ended);
+	wsx_synchronize(wsx_system);
+}
+module_exit(flood_exit);
+
+MODULE_DESCRIPTION("wsx test client that floods the executor");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# For test scripts: every function named test_* is a test, which runs in a new
+# directory and fails at its first failing command.
+
+# shellcheck source=/dev/null
+. "$KTAP_HELPERS"
+
+run_tests()
+{
+	local tests name log
+
+	mapfile -t tests < <(compgen -A function test_)
+	ktap_print_header
+	ktap_set_plan ${#tests[@]}
+	log=$(mktemp)
+	for name in "${tests[@]}"; do
+		(
+			cd "$(mktemp -d)" || exit
+			set -eEo pipefail
+			trap 'echo "line $LINENO: $BASH_COMMAND"' ERR
+			"$name"
+		) &>"$log"
+		# shellcheck disable=SC2181 # As a condition, the subshell would ignore -e.
+		if (($? == 0)); then
+			ktap_test_pass "${name#test_}"
+		else
+			sed 's/^/# /' "$log"
+			ktap_test_fail "${name#test_}"
+		fi
+	done
+	ktap_finished
+}
+
+# Succeeds if the command fails and prints $1.
+fails_with()
+{
+	local output
+
+	if output=$("${@:2}" 2>&1) || [[ $output != *"$1"* ]]; then
+		echo "unexpected: $output"
+		return 1
+	fi
+}
+
+as_nobody()
+{
+	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}

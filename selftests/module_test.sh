@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Loading and unloading wsx and its clients, and what the tool says without it.
+# shellcheck disable=SC2317 # run_tests finds the functions by name.
+
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+unload()
+{
+	# A closed ring holds the module until its teardown ends.
+	timeout 20 sh -c 'until rmmod wsx 2>/dev/null; do sleep 0.1; done'
+}
+
+# Prints the ids of the processes whose names match $1.
+threads()
+{
+	{ grep -lsx "$1" /proc/[0-9]*/comm || true; } | cut -d / -f 3
+}
+
+without_wsx()
+{
+	unload
+	trap 'insmod "$MODULES/wsx.ko"' EXIT
+}
+
+test_client_unloads_while_another_floods()
+{
+	insmod "$MODULES/selftests/client/wsx_flood.ko"
+	for _ in {1..5}; do
+		insmod "$MODULES/selftests/client/wsx_linger.ko"
+		rmmod wsx_linger
+	done
+	fails_with wsx rmmod wsx
+	rmmod wsx_flood
+}
+
+test_open_device_holds_the_module()
+{
+	fails_with wsx rmmod wsx 3</dev/wsx
+}
+
+test_one_pinned_worker_for_each_cpu()
+{
+	local cpu
+
+	for ((cpu = 0; cpu < $(nproc); cpu++)); do
+		grep -x "Cpus_allowed_list:.$cpu" "/proc/$(threads "wsx/$cpu")/status"
+	done
+}
+
+test_unloading_leaves_no_thread_and_the_tool_says_what_to_do()
+{
+	without_wsx
+	[[ ! -e /dev/wsx && -z $(threads 'wsx.*') ]]
+	fails_with 'sudo insmod wsx.ko' wsx sum /dev/null
+}
+
+test_tool_explains_a_missing_permission()
+{
+	fails_with 'chgrp GROUP /dev/wsx' as_nobody wsx sum /dev/null
+}
+
+test_tool_explains_a_missing_device_node()
+{
+	fails_with --device unshare -m sh -c 'mount -t tmpfs none /dev && wsx sum'
+}
+
+# Lockdown cannot be left again, so this stands a file in for the kernel's.
+test_tool_explains_secure_boot()
+{
+	without_wsx
+	fails_with mokutil unshare -m sh -c 'mount -t tmpfs none /sys/kernel/security &&
+		echo "none [integrity] confidentiality" >/sys/kernel/security/lockdown && wsx sum'
+}
+
+run_tests

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef WSX_NATIVE_ATOMIC_H
+#define WSX_NATIVE_ATOMIC_H
+
+#include <linux/types.h>
+
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, v)	__atomic_store_n(&(x), v, __ATOMIC_RELAXED)
+#define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE)
+#define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE)
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE)
+
+/* The kernel's value-returning atomics are full barriers, as x86's are by nature. */
+#ifdef __x86_64__
+#define smp_mb__after_atomic()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#else
+#define smp_mb__after_atomic()	smp_mb()
+#endif
+#define fully_ordered(op)	({ __auto_type result_ = (op); smp_mb__after_atomic(); result_; })
+
+#define xchg(p, v)		fully_ordered(__atomic_exchange_n(p, v, __ATOMIC_SEQ_CST))
+#define try_cmpxchg(p, old, v)	\
+	fully_ordered(__atomic_compare_exchange_n(p, old, v, false, __ATOMIC_SEQ_CST, \
+						  __ATOMIC_RELAXED))
+#define cmpxchg(p, old, v)	fully_ordered(__sync_val_compare_and_swap(p, old, v))
+
+typedef struct { int counter; } atomic_t;
+typedef struct { long counter; } atomic_long_t;
+
+#define atomic_read(a)			READ_ONCE((a)->counter)
+#define atomic_set(a, v)		WRITE_ONCE((a)->counter, v)
+#define atomic_add(n, a)		__atomic_add_fetch(&(a)->counter, n, __ATOMIC_RELAXED)
+#define atomic_inc(a)			atomic_add(1, a)
+#define atomic_dec(a)			atomic_add(-1, a)
+#define atomic_add_return(n, a)		\
+	fully_ordered(__atomic_add_fetch(&(a)->counter, n, __ATOMIC_SEQ_CST))
+#define atomic_inc_return(a)		atomic_add_return(1, a)
+#define atomic_dec_return(a)		atomic_add_return(-1, a)
+#define atomic_cmpxchg(a, old, v)	cmpxchg(&(a)->counter, old, v)
+#define atomic_try_cmpxchg(a, old, v)	try_cmpxchg(&(a)->counter, old, v)
+#define atomic_long_read		atomic_read
+#define atomic_long_add			atomic_add
+#define atomic_long_sub(n, a)		atomic_add(-(long)(n), a)
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The kernel's basic vocabulary, for building sched/ as a program. Shared
+ * accesses are C11 atomics, so that ThreadSanitizer can tell them from races.
+ */
+#ifndef WSX_NATIVE_TYPES_H
+#define WSX_NATIVE_TYPES_H
+
+#include_next <linux/types.h>
+
+#include <assert.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int64_t s64;
+
+#define U32_MAX				UINT32_MAX
+#define BIT(n)				(1UL << (n))
+#define likely(x)			__builtin_expect(!!(x), 1)
+#define unlikely(x)			__builtin_expect(!!(x), 0)
+#define noinline			__attribute__((__noinline__))
+#define ____cacheline_aligned_in_smp	__attribute__((__aligned__(64)))
+#define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
+#define EXPORT_SYMBOL_GPL(symbol)
+
+#undef static_assert
+#define static_assert(condition)	_Static_assert(condition, #condition)
+
+#endif
