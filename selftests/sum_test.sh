@@ -38,9 +38,9 @@ test_sizes_around_blocks_pages_and_chunks()
 	local size
 
 	for size in 0 1 55 56 64 4095 4096 4097 65536 65537 262143 262144 262145 1000001; do
-		head -c $size /dev/urandom >$size
+		head -c $size /dev/urandom >size$size
 	done
-	same ./* 0 0
+	same ./* size0 size0
 }
 
 test_long_sparse_file_keeps_its_place()
@@ -216,7 +216,7 @@ test_bad_usage_and_full_output()
 test_terminal_gets_progress_and_no_control_characters()
 {
 	touch $'\e[31mred'
-	script -qec "(sleep 2; printf abc) | wsx sum ./*red - && truncate -s 1000G big &&
+	SHELL=/bin/bash script -qec "(sleep 2; printf abc) | wsx sum ./*red - && truncate -s 1000G big &&
 		timeout --foreground 3 wsx sum big" /dev/null >screen || true
 	grep -F "$ABC  -" screen
 	grep -F './\033[31mred' screen

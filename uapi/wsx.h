@@ -18,7 +18,7 @@
 #define WSX_MAX_RUNS		4096	/* unfinished WSX_IOC_RUN calls on a ring */
 #define WSX_MAX_STREAMS		256
 #define WSX_MAX_BUFFERS		1024
-#define WSX_MAX_BUFFER_LEN	(1ULL << 30)
+#define WSX_MAX_BUFFER_LEN	0x40000000ULL
 #define WSX_MAX_SPIN_NS		(3600 * 1000000000ULL)
 
 enum wsx_opcode {
@@ -56,7 +56,7 @@ struct wsx_operand {
 };
 
 /* More pieces follow on this entry's stream. */
-#define WSX_SQE_MORE		(1U << 0)
+#define WSX_SQE_MORE		0x1U
 
 /**
  * struct wsx_sqe - one task; whatever its operation does not use must be zero
@@ -113,9 +113,9 @@ struct wsx_indices {
 };
 
 /* Run on the system's kthreads. Needs CAP_SYS_ADMIN. */
-#define WSX_SETUP_SYSTEM	(1U << 0)
+#define WSX_SETUP_SYSTEM	0x1U
 /* Have the ring's own workers steal before they look at their global queue. */
-#define WSX_SETUP_STEAL_FIRST	(1U << 1)
+#define WSX_SETUP_STEAL_FIRST	0x2U
 
 /**
  * struct wsx_params - the argument of WSX_IOC_SETUP
@@ -154,7 +154,7 @@ struct wsx_run {
 };
 
 /* Wait no longer than timeout_ns. */
-#define WSX_ENTER_TIMEOUT	(1U << 0)
+#define WSX_ENTER_TIMEOUT	0x1U
 
 /**
  * struct wsx_enter - the argument of WSX_IOC_ENTER
@@ -190,27 +190,34 @@ struct wsx_register {
 	__u32 reserved;
 };
 
-/* What each P counts. New counters go at the end. */
-#define WSX_COUNTERS(X)								\
-	X(tasks)	/* tasks started */					\
-	X(spawned)	/* tasks that this P's own tasks spawned */		\
-	X(next)		/* those of them that it ran from its next-task slot */	\
-	X(inbox)	/* tasks taken from its own inbox */			\
-	X(global)	/* tasks taken from the global queue */			\
-	X(stolen_queue)	/* tasks taken from other Ps' local queues */		\
-	X(stolen_inbox)	/* from their inboxes */				\
-	X(stolen_next)	/* from their next-task slots */			\
-	X(steals)	/* steals that won at least one task */			\
-	X(shed)		/* tasks that overflowed to the global queue */		\
-	X(parks)	/* times its worker went to sleep */
-
-#define WSX_COUNTER_FIELD(name) __aligned_u64 name;
-
-/* One P's CPU, and a field for each of WSX_COUNTERS. */
+/**
+ * struct wsx_counters - what one P has done; new counters go at the end
+ * @cpu: the P's CPU
+ * @tasks: tasks started
+ * @spawned: tasks that this P's own tasks spawned
+ * @next: those of them that it ran from its next-task slot
+ * @inbox: tasks taken from its own inbox
+ * @global: tasks taken from the global queue
+ * @stolen_queue: tasks taken from other Ps' local queues
+ * @stolen_inbox: tasks taken from other Ps' inboxes
+ * @stolen_next: tasks taken from other Ps' next-task slots
+ * @steals: steals that won at least one task
+ * @shed: tasks that overflowed to the global queue
+ * @parks: times that it parked
+ */
 struct wsx_counters {
 	__aligned_u64 cpu;
-
-	WSX_COUNTERS(WSX_COUNTER_FIELD)
+	__aligned_u64 tasks;
+	__aligned_u64 spawned;
+	__aligned_u64 next;
+	__aligned_u64 inbox;
+	__aligned_u64 global;
+	__aligned_u64 stolen_queue;
+	__aligned_u64 stolen_inbox;
+	__aligned_u64 stolen_next;
+	__aligned_u64 steals;
+	__aligned_u64 shed;
+	__aligned_u64 parks;
 };
 
 /**

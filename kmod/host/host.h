@@ -17,8 +17,6 @@
 #include <linux/swait.h>
 #include <linux/timer.h>
 
-#define WSX_EXPORT_FOR_TESTS EXPORT_SYMBOL_IF_KUNIT
-
 /* A P's worker. */
 struct wsx_host {
 	struct task_struct *thread;

@@ -23,7 +23,7 @@ struct wsx_executor *wsx_executor_alloc(unsigned int flags)
 	wsx_fifo_init(&ex->global);
 	return ex;
 }
-WSX_EXPORT_FOR_TESTS(wsx_executor_alloc);
+EXPORT_SYMBOL_IF_KUNIT(wsx_executor_alloc);
 
 /* Every worker has exited, and nobody is spawning. */
 void wsx_executor_free(struct wsx_executor *ex)
@@ -40,7 +40,7 @@ void wsx_executor_free(struct wsx_executor *ex)
 		kfree(ex->ps[i]);
 	kfree(ex);
 }
-WSX_EXPORT_FOR_TESTS(wsx_executor_free);
+EXPORT_SYMBOL_IF_KUNIT(wsx_executor_free);
 
 /* The host frees the P with kfree(), or gives it a worker and attaches it. */
 struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
@@ -51,6 +51,7 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 		return NULL;
 	p->ex = ex;
 	p->cpu = cpu;
+	p->count.cpu = cpu;
 	p->random = cpu;
 	p->tick_tasks = WSX_TICK_TASKS;
 	p->budget = WSX_TICK_TASKS;
@@ -61,7 +62,7 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 	wsx_lazy_alarm_init(&p->late_alarm, wsx_late_alarm);
 	return p;
 }
-WSX_EXPORT_FOR_TESTS(wsx_p_alloc);
+EXPORT_SYMBOL_IF_KUNIT(wsx_p_alloc);
 
 /* Adds @p to its executor for good, before its worker starts. One caller at a time. */
 void wsx_p_attach(struct wsx_p *p)
@@ -75,7 +76,7 @@ void wsx_p_attach(struct wsx_p *p)
 	/* Pairs with wsx_cpu_p(). */
 	smp_store_release(&ex->by_cpu[p->cpu], p);
 }
-WSX_EXPORT_FOR_TESTS(wsx_p_attach);
+EXPORT_SYMBOL_IF_KUNIT(wsx_p_attach);
 
 /* The waits below poll, so that tasks pay nothing for them. */
 static void wsx_back_off(unsigned int *us)
@@ -111,7 +112,7 @@ void wsx_synchronize(struct wsx_executor *ex)
 	for (i = 0; i < nr_ps; i++) {
 		if (wsx_host_is_worker(&ex->ps[i]->host))
 			continue;
-		number = READ_ONCE(ex->ps[i]->count.tasks);
+		number = wsx_started(ex->ps[i]);
 		while (!wsx_task_returned(ex->ps[i], number))
 			wsx_back_off(&us);
 	}
@@ -177,14 +178,14 @@ EXPORT_SYMBOL_GPL(wsx_executor_drain);
 int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
 			  struct wsx_counters *counters)
 {
-	struct wsx_p *p;
+	const __u64 *from;
+	unsigned int i;
 
 	if (index >= wsx_nr_ps(ex))
 		return -ENOENT;
-	p = ex->ps[index];
-	counters->cpu = p->cpu;
-#define WSX_READ_COUNTER(name) counters->name = READ_ONCE(p->count.name);
-	WSX_COUNTERS(WSX_READ_COUNTER)
+	from = (const __u64 *)&ex->ps[index]->count;
+	for (i = 0; i < sizeof(*counters) / sizeof(*from); i++)
+		((__u64 *)counters)[i] = READ_ONCE(from[i]);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(wsx_executor_counters);

@@ -31,7 +31,7 @@ struct wsx_haul wsx_queue_steal(struct wsx_queue *victim, struct wsx_queue *own)
 	wsx_queue_publish(own, haul.count - 1);
 	return haul;
 }
-WSX_EXPORT_FOR_TESTS(wsx_queue_steal);
+EXPORT_SYMBOL_IF_KUNIT(wsx_queue_steal);
 
 /*
  * Owner only: takes the older half of a full queue and links it from @first to

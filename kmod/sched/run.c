@@ -104,7 +104,7 @@ bool wsx_p_run(struct wsx_p *p)
 		wsx_tick(p);
 	return true;
 }
-WSX_EXPORT_FOR_TESTS(wsx_p_run);
+EXPORT_SYMBOL_IF_KUNIT(wsx_p_run);
 
 /* For a worker that is about to die: runs all that is queued on any P, and never parks. */
 void wsx_p_flush(struct wsx_p *p)

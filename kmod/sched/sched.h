@@ -38,8 +38,6 @@ enum {
 	WSX_OWED_QUEUE	= BIT(2),
 };
 
-#define WSX_P_COUNTER(name) unsigned long name;
-
 struct wsx_p {
 	struct wsx_executor *ex;	/* C */
 	unsigned int cpu;		/* C */
@@ -48,27 +46,25 @@ struct wsx_p {
 
 	/* What every task touches */
 	struct wsx_task *next ____cacheline_aligned_in_smp;	/* A: the next-task slot */
-	unsigned long finished;		/* R: trails count.tasks while a task runs */
+	unsigned long finished;		/* R: trails wsx_started() while a task runs */
 	unsigned long tick_jiffies;	/* W: jiffies at the last fairness tick */
 	unsigned int budget;		/* W: tasks left until the next */
 	unsigned int owed;		/* W: the sources that the last has yet to serve */
 	unsigned int streak;		/* W: tasks in a row from the next-task slot */
 	bool watched;			/* R: next_alarm is to keep ringing */
 	bool searching;			/* W: counted in nr_searching */
-	struct {
-		WSX_COUNTERS(WSX_P_COUNTER)
-	} count;			/* R */
+	struct wsx_counters count;	/* R */
 
 	u64 tick_ns;			/* W: the clock at the last tick, or 0 after a rest */
 	unsigned int tick_tasks;	/* W: tasks between ticks */
-	unsigned long tick_next;	/* W: count.next at the last tick */
+	u64 tick_next;			/* W: count.next at the last tick */
 	u32 random;			/* W */
 	u32 spin_ns;			/* W: how long to search before parking */
 	u64 spin_start;			/* W: when a search that timed out began, or 0 */
 	unsigned long naps;		/* R: odd while parked after a last look */
 
 	struct wsx_alarm next_alarm;
-	unsigned long watch_tasks;	/* A: count.tasks when next_alarm was set */
+	unsigned long watch_tasks;	/* A: wsx_started() when next_alarm was set */
 	u32 watch_ns;			/* A: what it was set to */
 
 	int state ____cacheline_aligned_in_smp;	/* A */
@@ -95,6 +91,12 @@ struct wsx_executor {
 };
 
 #define wsx_count(p, name, n) WRITE_ONCE((p)->count.name, (p)->count.name + (n))
+
+/* The number of the last task that @p started, cut to what can be read in one piece. */
+static __always_inline unsigned long wsx_started(const struct wsx_p *p)
+{
+	return READ_ONCE(p->count.tasks);
+}
 
 static inline unsigned int wsx_nr_ps(struct wsx_executor *ex)
 {

@@ -88,11 +88,11 @@ static struct wsx_task *wsx_steal_queued(struct wsx_p *p, struct wsx_p *victim)
 /* Takes @victim's next task if the victim is still in the same task after a short wait. */
 static struct wsx_task *wsx_steal_next(struct wsx_p *p, struct wsx_p *victim)
 {
-	unsigned long tasks = READ_ONCE(victim->count.tasks);
+	unsigned long tasks = wsx_started(victim);
 	struct wsx_task *task;
 
 	wsx_pause(WSX_NEXT_GRACE_NS);
-	if (READ_ONCE(victim->count.tasks) != tasks)
+	if (wsx_started(victim) != tasks)
 		return NULL;
 	task = xchg(&victim->next, NULL);
 	wsx_count(p, stolen_next, !!task);
@@ -224,4 +224,4 @@ struct wsx_task *wsx_search(struct wsx_p *p)
 	preempt_enable();
 	return task;
 }
-WSX_EXPORT_FOR_TESTS(wsx_search);
+EXPORT_SYMBOL_IF_KUNIT(wsx_search);

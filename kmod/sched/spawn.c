@@ -27,7 +27,7 @@ EXPORT_SYMBOL_GPL(wsx_task_init);
 
 static void wsx_set_next_alarm(struct wsx_p *p, u32 ns)
 {
-	WRITE_ONCE(p->watch_tasks, READ_ONCE(p->count.tasks));
+	WRITE_ONCE(p->watch_tasks, wsx_started(p));
 	WRITE_ONCE(p->watch_ns, ns);
 	wsx_alarm_set(&p->next_alarm, ns);
 }
@@ -44,7 +44,7 @@ void wsx_next_alarm(struct wsx_alarm *alarm)
 
 	if (!READ_ONCE(p->watched))
 		return;
-	if (READ_ONCE(p->next) && READ_ONCE(p->count.tasks) == READ_ONCE(p->watch_tasks) &&
+	if (READ_ONCE(p->next) && wsx_started(p) == READ_ONCE(p->watch_tasks) &&
 	    wsx_should_wake(p->ex))
 		wsx_wake(p->ex, p, false);
 	wsx_set_next_alarm(p, min(2 * READ_ONCE(p->watch_ns), longest));

@@ -59,11 +59,11 @@ void pin_to(unsigned int cpu)
 struct wsx_counters total_counters(struct wsx_executor *ex)
 {
 	struct wsx_counters total = {}, one;
-	unsigned int i;
+	unsigned int i, field;
 
-#define ADD_COUNTER(name) total.name += one.name;
 	for (i = 0; !wsx_executor_counters(ex, i, &one); i++) {
-		WSX_COUNTERS(ADD_COUNTER)
+		for (field = 0; field < sizeof(one) / sizeof(u64); field++)
+			((u64 *)&total)[field] += ((u64 *)&one)[field];
 	}
 	return total;
 }

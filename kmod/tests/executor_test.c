@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whole executors, through the public calls. */
 
+#include <linux/mm.h>
 #include <linux/prandom.h>
 
 #include "compat.h"

@@ -95,15 +95,17 @@ static void expect_order(struct kunit *test, const unsigned int order[5])
 
 static void global_comes_before_stealing(struct kunit *test)
 {
-	expect_order(test, (unsigned int[]){ OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX,
-					     THEIR_NEXT });
+	const unsigned int order[] = { OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT };
+
+	expect_order(test, order);
 }
 
 static void steal_first_swaps_them(struct kunit *test)
 {
+	const unsigned int order[] = { OWN_INBOX, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT, GLOBAL };
+
 	ex->flags = WSX_EXECUTOR_STEAL_FIRST;
-	expect_order(test, (unsigned int[]){ OWN_INBOX, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT,
-					     GLOBAL });
+	expect_order(test, order);
 }
 
 static void global_batch_is_a_fair_share(struct kunit *test)
@@ -195,7 +197,7 @@ static void tick_serves_the_global_queue_and_the_inbox(struct kunit *test)
 
 static void slow_repeat(struct wsx_task *task)
 {
-	udelay(100);
+	usleep_range(100, 110);
 	record(task);
 	if (nr_ran == 200)
 		to_fifo(&ex->global, 1, 2);

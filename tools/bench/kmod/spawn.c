@@ -235,7 +235,7 @@ static void await_finished(unsigned int target)
 	unsigned int before = count_finished(), now, us = 1000;
 
 	while (before != target) {
-		usleep_range(us, us);
+		usleep_range(us, us + 1);
 		now = count_finished();
 		us = clamp_t(u64, div_u64((u64)us * (target - now), 2 * (now - before) + 1), 200,
 			     2 * us);

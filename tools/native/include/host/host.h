@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define WSX_EXPORT_FOR_TESTS(symbol)
+#define EXPORT_SYMBOL_IF_KUNIT(symbol)
 #define nr_cpu_ids		256
 #define might_sleep()		((void)0)
 #define cond_resched()		((void)0)
