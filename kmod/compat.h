@@ -6,6 +6,8 @@
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/vhost_task.h>
 #include <linux/workqueue.h>
 
 #ifndef WSX_HAVE_HRTIMER_SETUP
@@ -27,6 +29,14 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define kthread_run_worker_on_cpu(cpu, flags, format) \
 	kthread_create_worker_on_cpu(cpu, flags, format, cpu)
 #endif
+
+/* Early 6.12 releases return NULL for every failure. */
+static inline struct vhost_task *wsx_vhost_task_create(bool (*fn)(void *), void (*killed)(void *),
+						       void *data, const char *name)
+{
+	return vhost_task_create(fn, killed, data, name) ?:
+	       ERR_PTR(signal_pending(current) ? -ERESTARTNOINTR : -EAGAIN);
+}
 
 /* MODULE_IMPORT_NS() takes a bare word in some kernels and a string in others. */
 #define WSX_IMPORT_KUNIT_SYMBOLS() MODULE_INFO(import_ns, "EXPORTED_FOR_KUNIT_TESTING")

@@ -65,7 +65,7 @@ static long long result(struct wsx_ring *ring, struct wsx_sqe *sqe)
 	return run(ring, sqe, &res, 1) ? -10000 : res;
 }
 
-static long long hash_memory(FIXTURE_DATA(ops) *self, const void *data, size_t len)
+static long long hash_memory(struct _test_data_ops *self, const void *data, size_t len)
 {
 	struct wsx_sqe sqe;
 
@@ -73,7 +73,7 @@ static long long hash_memory(FIXTURE_DATA(ops) *self, const void *data, size_t l
 	return result(&self->ring, &sqe);
 }
 
-static long long hash_file(FIXTURE_DATA(ops) *self, int fd, uint64_t offset, uint64_t len)
+static long long hash_file(struct _test_data_ops *self, int fd, uint64_t offset, uint64_t len)
 {
 	struct wsx_sqe sqe;
 

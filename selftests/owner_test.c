@@ -120,6 +120,27 @@ TEST(pinned_memory_counts_against_memlock_across_rings)
 	wsx_queue_exit(&second);
 }
 
+/* Where the kernel has no huge page to give, the same bytes cost one small page each. */
+TEST(pinned_byte_costs_the_whole_huge_page_once)
+{
+	enum { HUGE = 2 << 20 };
+	char *huge = (char *)(((uintptr_t)map_pages(3 * HUGE) + HUGE - 1) & -HUGE);
+	struct iovec apart[] = { { huge, 1 }, { huge + HUGE, 1 } };
+	struct iovec together[] = { { huge, 1 }, { huge + PAGE, 1 } };
+	struct wsx_ring ring;
+	bool is_huge;
+
+	madvise(huge, 2 * HUGE, MADV_HUGEPAGE);
+	memset(huge, 1, 2 * HUGE);
+	is_huge = read_number("/proc/self/smaps_rollup", "AnonHugePages:") >= 2 * HUGE / 1024;
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 3 << 20, 3 << 20 }));
+	ASSERT_EQ(0, init_as_nobody(&ring));
+	EXPECT_EQ(0, wsx_register_buffers(&ring, together, 2));
+	EXPECT_EQ(0, wsx_unregister_buffers(&ring));
+	EXPECT_EQ(is_huge ? -ENOMEM : 0, wsx_register_buffers(&ring, apart, 2));
+	wsx_queue_exit(&ring);
+}
+
 TEST(workers_count_against_the_process_limit)
 {
 	struct wsx_ring ring;
@@ -195,6 +216,21 @@ TEST(workers_do_not_outlive_the_last_thread)
 		syscall(SYS_exit, !!start_load(&ring, digest));
 	EXPECT_EQ(0, reap(pid));
 	EXPECT_TRUE(EVENTUALLY(module_users() == 0));
+}
+
+TEST(system_ring_ends_with_its_owner_though_others_keep_it_open)
+{
+	struct wsx_ring ring = { .fd = open("/dev/wsx", O_RDWR) };
+	struct wsx_params params = { .flags = WSX_SETUP_SYSTEM };
+	pid_t pid = fork();
+
+	if (!pid)
+		_exit(call(ring.fd, WSX_IOC_SETUP, &params) || run_spin(&ring, FOR_EVER));
+	ASSERT_TRUE(EVENTUALLY(module_users() == 2));
+	usleep(100000);
+	kill(pid, SIGKILL);
+	EXPECT_EQ(-SIGKILL, reap(pid));
+	EXPECT_TRUE(EVENTUALLY(module_users() == 1));
 }
 
 TEST(exec_ends_a_ring_whose_descriptor_survives)

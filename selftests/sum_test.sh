@@ -74,7 +74,7 @@ test_odd_names()
 test_missing_files_and_directories()
 {
 	echo text >file
-	same file missing . 'no such' $'x\ny' "it's" '' a:b $'\e[0m' file/below file
+	same file missing . 'no such' $'x\ny' "it's" '' a:b $'\e[0m' file/below file /dev/fd/4
 }
 
 test_unreadable_files()

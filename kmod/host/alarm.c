@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The scheduler's two kinds of alarm, on the kernel's timers. */
 
+#include <linux/sched/isolation.h>
+
 #include "compat.h"
 #include "host/host.h"
 
@@ -45,10 +47,15 @@ static void wsx_lazy_alarm_ring(struct timer_list *timer)
 	alarm->fn(alarm);
 }
 
-void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, void (*fn)(struct wsx_lazy_alarm *))
+void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
+			 void (*fn)(struct wsx_lazy_alarm *))
 {
+	/* A nohz_full CPU may have no tick even when it is busy. */
+	bool has_tick = housekeeping_cpu(cpu, HK_TYPE_TICK);
+
 	alarm->fn = fn;
-	timer_setup(&alarm->timer, wsx_lazy_alarm_ring, TIMER_DEFERRABLE | TIMER_PINNED);
+	timer_setup(&alarm->timer, wsx_lazy_alarm_ring,
+		    TIMER_PINNED | (has_tick ? TIMER_DEFERRABLE : 0));
 }
 
 void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm)

@@ -112,14 +112,15 @@ void wsx_alarm_set(struct wsx_alarm *alarm, u64 ns);
 void wsx_alarm_cancel(struct wsx_alarm *alarm);
 void wsx_alarm_destroy(struct wsx_alarm *alarm);
 
-/* A timer that rings within two ticks if its CPU is busy, and never rouses an idle one. */
+/* A timer that rings at its CPU's next tick, and never rouses an idle one. */
 struct wsx_lazy_alarm {
 	struct timer_list timer;
 	void (*fn)(struct wsx_lazy_alarm *alarm);
 	unsigned long is_set;
 };
 
-void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, void (*fn)(struct wsx_lazy_alarm *));
+void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
+			 void (*fn)(struct wsx_lazy_alarm *));
 void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm);
 
 /* Does nothing if it is set. Preemption is off, so that @cpu stays online. */
@@ -127,7 +128,8 @@ static inline void wsx_lazy_alarm_set(struct wsx_lazy_alarm *alarm, unsigned int
 {
 	if (READ_ONCE(alarm->is_set) || !cpu_online(cpu) || xchg(&alarm->is_set, 1))
 		return;
-	alarm->timer.expires = jiffies + 1;
+	/* In the past: after a long idle the wheel lags, and would round "soon" up by seconds. */
+	alarm->timer.expires = jiffies - MAX_JIFFY_OFFSET;
 	add_timer_on(&alarm->timer, cpu);
 }
 

@@ -5,10 +5,10 @@
  */
 
 #include <linux/sched/task.h>
-#include <linux/sched/vhost_task.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "compat.h"
 #include "host/owned.h"
 #include "sched/sched.h"
 
@@ -65,11 +65,19 @@ static bool wsx_divert_resume_work(void)
 	return true;
 }
 
+static void wsx_owned_put(struct wsx_owned *owned)
+{
+	if (refcount_dec_and_test(&owned->working))
+		owned->ops->stopped(owned);
+}
+
 static void wsx_worker_left(struct wsx_owned_worker *worker)
 {
+	if (worker->left)
+		return;
+	worker->left = true;
 	WRITE_ONCE(worker->p->host.thread, NULL);
-	WRITE_ONCE(worker->left, true);
-	wake_up(&worker->owned->left);
+	wsx_owned_put(worker->owned);
 }
 
 /* Called in a loop, in TASK_INTERRUPTIBLE; the loop sleeps if we return false. */
@@ -90,6 +98,8 @@ static bool wsx_worker_turn(void *data)
 	wsx_follow_owner(worker->owned->owner, p->cpu);
 	if (wsx_p_run(p))
 		cond_resched();
+	if (unlikely(task_sigpending(current)))
+		wsx_p_pause(p);
 	return true;
 }
 
@@ -97,7 +107,7 @@ static void wsx_worker_killed(void *data)
 {
 	struct wsx_owned_worker *worker = data;
 
-	worker->owned->killed(worker->owned);
+	worker->owned->ops->killed(worker->owned);
 	wsx_p_flush(worker->p);
 	wsx_worker_left(worker);
 }
@@ -113,13 +123,14 @@ static int wsx_add_worker(struct wsx_owned *owned, unsigned int cpu)
 	if (!worker || !p)
 		return -ENOMEM;
 	scnprintf(name, sizeof(name), "wsx-ring/%u", cpu);
-	worker->thread = vhost_task_create(wsx_worker_turn, wsx_worker_killed, worker, name);
+	worker->thread = wsx_vhost_task_create(wsx_worker_turn, wsx_worker_killed, worker, name);
 	if (IS_ERR(worker->thread))
 		return PTR_ERR(worker->thread);
 
 	p->host.recall = WSX_RECALL;
 	worker->owned = owned;
 	worker->p = no_free_ptr(p);
+	refcount_inc(&owned->working);
 	list_add(&worker->node, &owned->workers);
 	wsx_p_attach(worker->p);
 	vhost_task_start(no_free_ptr(worker)->thread);
@@ -172,29 +183,37 @@ int wsx_owned_grow(struct wsx_owned *owned, unsigned int wanted)
 }
 
 /* The caller becomes the owner. @flags are WSX_EXECUTOR_* bits. */
-int wsx_owned_init(struct wsx_owned *owned, unsigned int flags,
-		   void (*killed)(struct wsx_owned *))
+int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx_owned_ops *ops)
 {
 	owned->ex = wsx_executor_alloc(flags);
 	if (!owned->ex)
 		return -ENOMEM;
 	owned->owner = get_task_struct(current);
-	owned->killed = killed;
+	owned->ops = ops;
 	INIT_LIST_HEAD(&owned->workers);
-	init_waitqueue_head(&owned->left);
+	refcount_set(&owned->working, 1);
 	return 0;
 }
 
-/* No task is queued and nobody spawns. Must not be called by a worker. */
+/*
+ * Once no task is queued and nobody spawns. Does not wait: the workers of a
+ * stopped or frozen process may take days.
+ */
+void wsx_owned_stop(struct wsx_owned *owned)
+{
+	struct wsx_owned_worker *worker;
+
+	list_for_each_entry(worker, &owned->workers, node)
+		wsx_p_stop(worker->p);
+	wsx_owned_put(owned);
+}
+
+/* After &wsx_owned_ops.stopped, and not on a worker. */
 void wsx_owned_destroy(struct wsx_owned *owned)
 {
 	struct wsx_owned_worker *worker, *next;
 
-	list_for_each_entry(worker, &owned->workers, node)
-		wsx_p_stop(worker->p);
 	list_for_each_entry_safe(worker, next, &owned->workers, node) {
-		/* A stopped or frozen process may take days; that is no hung task. */
-		wait_event_idle(owned->left, READ_ONCE(worker->left));
 		vhost_task_stop(worker->thread);
 		kfree(worker);
 	}

@@ -3,30 +3,42 @@
 #define _WSX_HOST_OWNED_H
 
 #include <linux/list.h>
-#include <linux/wait.h>
+#include <linux/refcount.h>
+
+struct wsx_owned;
+
+/**
+ * struct wsx_owned_ops - what the executor tells its user
+ * @killed: called by each worker that dies with its process; once it returns,
+ *	only tasks may spawn, and they must not touch the process
+ * @stopped: all workers have heeded wsx_owned_stop(); must not sleep
+ */
+struct wsx_owned_ops {
+	void (*killed)(struct wsx_owned *owned);
+	void (*stopped)(struct wsx_owned *owned);
+};
 
 /**
  * struct wsx_owned - an executor whose workers are threads of a process
  * @ex: the executor; it has no P until wsx_owned_grow()
  * @owner: the thread whose CPU mask the workers keep to
- * @killed: called by each worker that dies with its process; once it returns,
- *	only tasks may spawn, and they must not touch the process
+ * @ops: its user's
  * @workers: every worker started
- * @left: woken as each worker leaves its P
+ * @working: the workers that have not left their Ps, and one until the stop
  * @retry_at: no attempt to add a worker before these jiffies, if not zero
  */
 struct wsx_owned {
 	struct wsx_executor *ex;
 	struct task_struct *owner;
-	void (*killed)(struct wsx_owned *owned);
+	const struct wsx_owned_ops *ops;
 	struct list_head workers;
-	wait_queue_head_t left;
+	refcount_t working;
 	unsigned long retry_at;
 };
 
-int wsx_owned_init(struct wsx_owned *owned, unsigned int flags,
-		   void (*killed)(struct wsx_owned *));
+int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx_owned_ops *ops);
 int wsx_owned_grow(struct wsx_owned *owned, unsigned int wanted);
+void wsx_owned_stop(struct wsx_owned *owned);
 void wsx_owned_destroy(struct wsx_owned *owned);
 
 #endif /* _WSX_HOST_OWNED_H */

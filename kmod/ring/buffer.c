@@ -6,103 +6,121 @@
 #include <linux/sched/user.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <linux/xarray.h>
 
 #include "ring/ring.h"
 
-/* The count is the user's, as for io_uring, so that more processes get no more memory. */
-static int wsx_charge(struct wsx_pinned *pinned)
+/*
+ * @pages may be negative. The count is the user's, as for io_uring, so that more
+ * processes get no more memory.
+ */
+static int wsx_charge(struct wsx_ring *ring, long pages)
 {
 	unsigned long limit = rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
-	struct user_struct *user = current_user();
-	long locked = atomic_long_read(&user->locked_vm);
+	atomic_long_t *locked = &ring->owner.cred->user->locked_vm;
+	long old = atomic_long_read(locked);
 
-	if (capable(CAP_IPC_LOCK))
-		return 0;
 	do {
-		if (locked + pinned->nr_pages > limit)
+		if (pages > 0 && old + pages > limit)
 			return -ENOMEM;
-	} while (!atomic_long_try_cmpxchg(&user->locked_vm, &locked, locked + pinned->nr_pages));
-	pinned->payer = get_uid(user);
+	} while (!atomic_long_try_cmpxchg(locked, &old, old + pages));
+	ring->charged_pages += pages;
 	return 0;
 }
 
-static void wsx_unpin(struct wsx_pinned *pinned, unsigned int nr_pages)
+/* One pinned page holds its whole folio. @seen has the large ones that are paid for. */
+static long wsx_pages_held(const struct wsx_pinned *pinned, struct xarray *seen)
 {
-	unpin_user_pages_dirty_lock(pinned->pages, nr_pages, true);
-	kvfree(pinned->pages);
-	if (pinned->payer) {
-		atomic_long_sub(pinned->nr_pages, &pinned->payer->locked_vm);
-		free_uid(pinned->payer);
+	struct folio *folio;
+	unsigned int i;
+	long held = 0;
+	int err;
+
+	for (i = 0; i < pinned->nr_pages; i++) {
+		folio = page_folio(pinned->pages[i]);
+		err = 0;
+		if (folio_test_large(folio))
+			err = xa_insert(seen, folio_pfn(folio), xa_mk_value(0), GFP_KERNEL_ACCOUNT);
+		if (!err)
+			held += folio_nr_pages(folio);
+		else if (err != -EBUSY)
+			return err;
 	}
+	return held;
 }
 
-static int wsx_pin(struct wsx_pinned *pinned, const struct wsx_buffer __user *from)
+/* @seen is NULL if the caller is exempt from the limit. Leaves cleaning up to the caller. */
+static int wsx_pin(struct wsx_ring *ring, const struct wsx_buffer *buffer, struct xarray *seen)
 {
-	struct wsx_buffer buffer;
-	int ret;
+	struct wsx_pinned *pinned = &ring->pinned[ring->nr_pinned++];
+	long nr_pages, ret;
 
-	if (copy_from_user(&buffer, from, sizeof(buffer)))
-		return -EFAULT;
-	if (!buffer.len)
+	if (!buffer->len)
 		return -EINVAL;
-	if (buffer.len > WSX_MAX_BUFFER_LEN)
+	if (buffer->len > WSX_MAX_BUFFER_LEN)
 		return -E2BIG;
-	if (buffer.addr > ULONG_MAX - buffer.len)
+	if (buffer->addr > ULONG_MAX - buffer->len)
 		return -EFAULT;
-	pinned->addr = buffer.addr;
-	pinned->len = buffer.len;
-	pinned->nr_pages = PFN_UP(offset_in_page(buffer.addr) + buffer.len);
+	pinned->addr = buffer->addr;
+	pinned->len = buffer->len;
+	nr_pages = PFN_UP(offset_in_page(buffer->addr) + buffer->len);
+	if (seen && wsx_charge(ring, nr_pages))
+		return -ENOMEM;
 
-	ret = wsx_charge(pinned);
-	if (ret)
-		return ret;
-	pinned->pages = kvmalloc_array(pinned->nr_pages, sizeof(struct page *), GFP_KERNEL_ACCOUNT);
-	ret = -ENOMEM;
-	if (pinned->pages)
-		ret = pin_user_pages_fast(buffer.addr & PAGE_MASK, pinned->nr_pages,
-					  FOLL_WRITE | FOLL_LONGTERM, pinned->pages);
-	if (ret == pinned->nr_pages)
+	pinned->pages = kvmalloc_array(nr_pages, sizeof(struct page *), GFP_KERNEL_ACCOUNT);
+	if (!pinned->pages)
+		return -ENOMEM;
+	ret = pin_user_pages_fast(buffer->addr & PAGE_MASK, nr_pages, FOLL_WRITE | FOLL_LONGTERM,
+				  pinned->pages);
+	pinned->nr_pages = max(ret, 0);
+	if (ret != nr_pages)
+		return ret < 0 ? ret : -EFAULT;
+	if (!seen)
 		return 0;
-	wsx_unpin(pinned, max(ret, 0));
-	return ret < 0 ? ret : -EFAULT;
+	ret = wsx_pages_held(pinned, seen);
+	return ret < 0 ? ret : wsx_charge(ring, ret - nr_pages);
 }
 
-static void wsx_unpin_all(struct wsx_pinned *table, unsigned int count)
-{
-	while (count--) {
-		wsx_unpin(&table[count], table[count].nr_pages);
-		cond_resched();
-	}
-	kvfree(table);
-}
-
-/* No request is in flight. */
+/* No request that uses them is in flight. */
 void wsx_buffers_free(struct wsx_ring *ring)
 {
-	wsx_unpin_all(ring->pinned, ring->nr_pinned);
+	struct wsx_pinned *pinned;
+
+	while (ring->nr_pinned) {
+		pinned = &ring->pinned[--ring->nr_pinned];
+		unpin_user_pages_dirty_lock(pinned->pages, pinned->nr_pages, true);
+		kvfree(pinned->pages);
+		cond_resched();
+	}
+	kvfree(ring->pinned);
 	ring->pinned = NULL;
-	ring->nr_pinned = 0;
+	wsx_charge(ring, -ring->charged_pages);
 }
 
 static int wsx_pin_all(struct wsx_ring *ring, const struct wsx_buffer __user *from, u32 count)
 {
-	struct wsx_pinned *table = kvcalloc(count, sizeof(*table), GFP_KERNEL_ACCOUNT);
-	unsigned int i;
-	int err;
+	bool exempt = ns_capable_noaudit(&init_user_ns, CAP_IPC_LOCK);
+	struct wsx_buffer buffer;
+	struct xarray seen;
+	int err = 0;
 
-	if (!table)
+	ring->pinned = kvcalloc(count, sizeof(*ring->pinned), GFP_KERNEL_ACCOUNT);
+	if (!ring->pinned)
 		return -ENOMEM;
-	for (i = 0; i < count; i++) {
-		err = fatal_signal_pending(current) ? -EINTR : wsx_pin(&table[i], &from[i]);
-		if (err) {
-			wsx_unpin_all(table, i);
-			return err;
-		}
+	xa_init(&seen);
+	while (count-- && !err) {
+		if (fatal_signal_pending(current))
+			err = -EINTR;
+		else if (copy_from_user(&buffer, from++, sizeof(buffer)))
+			err = -EFAULT;
+		else
+			err = wsx_pin(ring, &buffer, exempt ? NULL : &seen);
 		cond_resched();
 	}
-	ring->pinned = table;
-	ring->nr_pinned = count;
-	return 0;
+	xa_destroy(&seen);
+	if (err)
+		wsx_buffers_free(ring);
+	return err;
 }
 
 int wsx_buffers_register(struct wsx_ring *ring, const struct wsx_register *reg)

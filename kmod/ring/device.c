@@ -135,6 +135,16 @@ static int wsx_open(struct inode *inode, struct file *file)
 	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
 }
 
+/* A child may keep the file open, and a system ring has no worker to die with its owner. */
+static int wsx_flush(struct file *file, fl_owner_t id)
+{
+	struct wsx_ring *ring = file->private_data;
+
+	if (wsx_ring_ready(ring) && wsx_owner_is_gone(&ring->owner))
+		wsx_ring_abandon(ring);
+	return 0;
+}
+
 static int wsx_release(struct inode *inode, struct file *file)
 {
 	wsx_ring_release(file->private_data);
@@ -144,6 +154,7 @@ static int wsx_release(struct inode *inode, struct file *file)
 static const struct file_operations wsx_fops = {
 	.owner		= THIS_MODULE,
 	.open		= wsx_open,
+	.flush		= wsx_flush,
 	.release	= wsx_release,
 	.unlocked_ioctl	= wsx_ioctl,
 	.compat_ioctl	= compat_ptr_ioctl,

@@ -34,3 +34,9 @@ bool wsx_owner_is_caller(const struct wsx_owner *owner)
 {
 	return wsx_owner_is_process(owner) && current_cred() == owner->cred;
 }
+
+/* Whether the process has exited or called exec(). */
+bool wsx_owner_is_gone(const struct wsx_owner *owner)
+{
+	return !atomic_read(&owner->mm->mm_users);
+}

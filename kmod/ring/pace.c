@@ -36,7 +36,7 @@ bool wsx_pace_is_brisk(struct wsx_pace *pace)
 /* @woke says that no worker was spinning, so that spinning has saved nothing yet. */
 void wsx_pace_spin(struct wsx_pace *pace, struct wsx_tally *tally, u32 target, bool woke)
 {
-	u64 start = sched_clock(), now = start, relax = start, look;
+	u64 start = sched_clock(), now = start, relax = start, look, pause;
 	bool missed = woke;
 
 	while (!wsx_tally_reached(tally, target)) {
@@ -49,8 +49,8 @@ void wsx_pace_spin(struct wsx_pace *pace, struct wsx_tally *tally, u32 target, b
 			relax = now;
 		}
 		/* Each look takes the tally's cache line from the worker. */
-		look = now + clamp((s32)(target - READ_ONCE(tally->count)), 1, 32) * WSX_LOOK_NS;
-		while (now < look)
+		pause = clamp((s32)(target - READ_ONCE(tally->count)), 1, 32) * WSX_LOOK_NS;
+		for (look = now; now - look < pause; )
 			now = sched_clock();
 	}
 	/* Each miss in a row doubles the rest. The first few get a worker spinning. */

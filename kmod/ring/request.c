@@ -106,13 +106,16 @@ static int wsx_prepare(struct wsx_request *req)
 int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned int count,
 		     bool will_wait)
 {
-	bool brisk = will_wait && count <= WSX_SPAWN_EVERY && wsx_pace_is_brisk(&ring->pace);
+	bool brisk = false;
 
 	lockdep_assert_held(&ring->submit_lock);
 	if (!wsx_ring_is_system(ring)) {
-		/* A stale count only starts a worker early. */
-		int err = wsx_owned_grow(&ring->owned, data_race(ring->in_flight) + count + brisk);
+		int err;
 
+		/* Never on the system's executor, whose Ps are not a program's to hold. */
+		brisk = will_wait && count <= WSX_SPAWN_EVERY && wsx_pace_is_brisk(&ring->pace);
+		/* A stale count only starts a worker early. */
+		err = wsx_owned_grow(&ring->owned, data_race(ring->in_flight) + count + brisk);
 		if (err)
 			return err;
 	}

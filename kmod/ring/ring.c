@@ -46,7 +46,7 @@ static void wsx_ring_teardown(struct work_struct *work)
 	struct wsx_ring *ring = container_of(work, struct wsx_ring, teardown);
 	unsigned int i;
 
-	/* The last completion queued us under this lock. */
+	/* The last completion may still hold this. */
 	spin_lock(&ring->lock);
 	spin_unlock(&ring->lock);
 
@@ -64,7 +64,10 @@ static void wsx_ring_teardown(struct work_struct *work)
 void wsx_ring_emptied(struct wsx_ring *ring)
 {
 	lockdep_assert_held(&ring->lock);
-	queue_work(wsx_teardown_queue, &ring->teardown);
+	if (wsx_ring_is_system(ring))
+		queue_work(wsx_teardown_queue, &ring->teardown);
+	else
+		wsx_owned_stop(&ring->owned);
 }
 
 /* The caller holds submit_lock, so no submission is halfway. */
@@ -82,7 +85,7 @@ static void wsx_ring_close(struct wsx_ring *ring)
 	wake_up_poll(&ring->poll_wait, EPOLLHUP);
 }
 
-static void wsx_ring_abandon(struct wsx_ring *ring)
+void wsx_ring_abandon(struct wsx_ring *ring)
 {
 	guard(mutex)(&ring->submit_lock);
 	if (ring->ready)
@@ -93,6 +96,16 @@ static void wsx_ring_owner_died(struct wsx_owned *owned)
 {
 	wsx_ring_abandon(container_of(owned, struct wsx_ring, owned));
 }
+
+static void wsx_ring_workers_stopped(struct wsx_owned *owned)
+{
+	queue_work(wsx_teardown_queue, &container_of(owned, struct wsx_ring, owned)->teardown);
+}
+
+static const struct wsx_owned_ops wsx_ring_owned_ops = {
+	.killed		= wsx_ring_owner_died,
+	.stopped	= wsx_ring_workers_stopped,
+};
 
 struct wsx_ring *wsx_ring_alloc(void)
 {
@@ -124,7 +137,7 @@ static int wsx_ring_choose_executor(struct wsx_ring *ring, u32 flags)
 	if (flags & ~WSX_SETUP_STEAL_FIRST)
 		return -EINVAL;
 	err = wsx_owned_init(&ring->owned, flags ? WSX_EXECUTOR_STEAL_FIRST : 0,
-			     wsx_ring_owner_died);
+			     &wsx_ring_owned_ops);
 	ring->ex = ring->owned.ex;
 	return err;
 }

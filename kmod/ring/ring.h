@@ -56,7 +56,6 @@ struct wsx_pinned {
 	u64 len;
 	unsigned int nr_pages;
 	struct page **pages;
-	struct user_struct *payer;	/* or NULL, with CAP_IPC_LOCK */
 };
 
 /* The submission and completion rings. */
@@ -92,6 +91,7 @@ struct wsx_ring {
 	struct wsx_pace pace;		/* S */
 	struct wsx_pinned *pinned;	/* S; constant while anything is in flight */
 	unsigned int nr_pinned;		/* likewise */
+	unsigned long charged_pages;	/* S: against RLIMIT_MEMLOCK */
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* orders completions */
 	unsigned int in_flight;		/* L */
@@ -143,11 +143,13 @@ int wsx_ring_lock(struct wsx_ring *ring);
 int wsx_ring_stats(struct wsx_ring *ring, struct wsx_stats *stats);
 void wsx_ring_emptied(struct wsx_ring *ring);
 int wsx_ring_shutdown(struct wsx_ring *ring);
+void wsx_ring_abandon(struct wsx_ring *ring);
 void wsx_ring_release(struct wsx_ring *ring);
 
 /* owner.c */
 void wsx_owner_get(struct wsx_owner *owner);
 void wsx_owner_put(struct wsx_owner *owner);
+bool wsx_owner_is_gone(const struct wsx_owner *owner);
 bool wsx_owner_is_process(const struct wsx_owner *owner);
 bool wsx_owner_is_caller(const struct wsx_owner *owner);
 

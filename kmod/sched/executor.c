@@ -59,7 +59,7 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 	wsx_host_init(&p->host);
 	wsx_fifo_init(&p->inbox);
 	wsx_alarm_init(&p->next_alarm, wsx_next_alarm);
-	wsx_lazy_alarm_init(&p->late_alarm, wsx_late_alarm);
+	wsx_lazy_alarm_init(&p->late_alarm, cpu, wsx_late_alarm);
 	return p;
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_p_alloc);
@@ -142,7 +142,7 @@ static bool wsx_drained(struct wsx_executor *ex)
 
 	if (!wsx_all_napping(ex, &before) || wsx_has_work(ex))
 		return false;
-	/* Pairs with wsx_park(): whoever emptied a queue meanwhile has ended its nap. */
+	/* Pairs with wsx_search(): whoever emptied a queue meanwhile has ended its nap. */
 	smp_rmb();
 	return wsx_all_napping(ex, &after) && before == after;
 }

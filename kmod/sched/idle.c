@@ -15,9 +15,9 @@
  * One side at least sees the other. If the P sees a task, it leaves it to a
  * remaining searcher, or else stays up for it or wakes another P.
  *
- *   ACTIVE --parks--> IDLE --woken to search--------> SUMMONED --runs--> ACTIVE
+ *   ACTIVE --parks--> IDLE --woken to search--------> SUMMONED --looks-> ACTIVE
  *                     ^ | |                              | late
- *                     | v +--woken on the waker's CPU--> CALLED --runs--> ACTIVE
+ *                     | v +--woken on the waker's CPU--> CALLED --looks-> ACTIVE
  *                    HELD
  *
  * A summoned P counts as a searcher already, so a burst of tasks wakes one P
@@ -107,7 +107,7 @@ void wsx_pass_on(struct wsx_p *p)
 	wsx_hand_over(p->ex);
 }
 
-/* Rings a tick or two after a wake-up, if the P's CPU is busy then. */
+/* Rings at the first tick after a wake-up, if the P's CPU is busy then. */
 void wsx_late_alarm(struct wsx_lazy_alarm *alarm)
 {
 	struct wsx_p *p = container_of(alarm, struct wsx_p, late_alarm);
@@ -159,22 +159,28 @@ bool wsx_park(struct wsx_p *p)
 	atomic_inc_return(&ex->nr_idle);
 	if (p->searching)
 		atomic_dec_return(&ex->nr_searching);
+	p->searching = false;
 	found = !wsx_fifo_empty(&p->inbox) || wsx_p_stopped(p) ||
 		(!atomic_read(&ex->nr_searching) && wsx_has_work(ex));
 
 	if (likely(!found)) {
 		wsx_count(p, parks, 1);
-		/* Pairs with wsx_all_napping(), as does the swap below. */
+		/* Pairs with wsx_all_napping(), as does the swap in wsx_search(). */
 		smp_store_release(&p->naps, p->naps + 1);
 		wsx_host_sleep(&p->host, &p->state, WSX_P_IDLE);
 		WRITE_ONCE(p->naps, p->naps + 1);
 	}
 
-	wsx_claim(p, WSX_P_CALLED);
-	p->searching = xchg(&p->state, WSX_P_ACTIVE) == WSX_P_SUMMONED;
-	/* If the worker is about to give way, the work should not wait for it. */
-	if (unlikely(found) && wsx_host_should_yield(&p->host))
-		wsx_pass_on(p);
+	/* It stays called or summoned until it searches, in case it is held up before that. */
+	while (READ_ONCE(p->state) < WSX_P_CALLED) {
+		if (!wsx_claim(p, WSX_P_CALLED))
+			cmpxchg(&p->state, WSX_P_HELD, WSX_P_CALLED);
+	}
+	if (unlikely(found)) {
+		wsx_lazy_alarm_set(&p->late_alarm, p->cpu);
+		if (wsx_host_should_yield(&p->host))
+			wsx_pass_on(p);
+	}
 	preempt_enable();
 	return found;
 }

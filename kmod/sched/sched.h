@@ -139,6 +139,7 @@ void wsx_p_attach(struct wsx_p *p);
 /* spawn.c */
 bool wsx_spawn_list(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
 		    unsigned int count, bool will_sleep);
+void wsx_p_pause(struct wsx_p *p);
 void wsx_next_alarm(struct wsx_alarm *alarm);
 
 static inline void wsx_unwatch_next(struct wsx_p *p)

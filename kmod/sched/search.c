@@ -216,6 +216,8 @@ struct wsx_task *wsx_search(struct wsx_p *p)
 
 	/* Producers rely on a searcher, so it keeps its CPU; it gives up when asked to. */
 	preempt_disable();
+	if (READ_ONCE(p->state) != WSX_P_ACTIVE)
+		p->searching = xchg(&p->state, WSX_P_ACTIVE) == WSX_P_SUMMONED;
 	task = wsx_take_inbox(p, WSX_QUEUE_HALF);
 	if (!task && (p->searching || wsx_has_work(p->ex) || !wsx_host_cpu_wanted(&p->host)))
 		task = wsx_look(p) ?: wsx_spin(p);

@@ -78,6 +78,26 @@ static noinline void wsx_overflow(struct wsx_p *p, struct wsx_task *task)
 	preempt_enable();
 }
 
+static __always_inline void wsx_push_local(struct wsx_p *p, struct wsx_task *task)
+{
+	if (unlikely(!wsx_queue_push(&p->queue, task)))
+		wsx_overflow(p, task);
+	/* Pairs with wsx_park() and wsx_pass_on(): they see the task, or we see them. */
+	smp_mb();
+	if (unlikely(wsx_should_wake(p->ex)))
+		wsx_wake(p->ex, p, false);
+}
+
+/* For a worker that may be away for long: empties the slot, so that the alarm can stop. */
+void wsx_p_pause(struct wsx_p *p)
+{
+	struct wsx_task *task = xchg(&p->next, NULL);
+
+	if (task)
+		wsx_push_local(p, task);
+	wsx_unwatch_next(p);
+}
+
 static __always_inline void wsx_spawn_local(struct wsx_p *p, struct wsx_task *task)
 {
 	wsx_count(p, spawned, 1);
@@ -86,15 +106,9 @@ static __always_inline void wsx_spawn_local(struct wsx_p *p, struct wsx_task *ta
 		smp_store_release(&p->next, task);
 		if (unlikely(!p->watched))
 			wsx_watch_next(p);
-		return;
+	} else {
+		wsx_push_local(p, task);
 	}
-
-	if (unlikely(!wsx_queue_push(&p->queue, task)))
-		wsx_overflow(p, task);
-	/* Pairs with wsx_park() and wsx_pass_on(): they see the task, or we see them. */
-	smp_mb();
-	if (unlikely(wsx_should_wake(p->ex)))
-		wsx_wake(p->ex, p, false);
 }
 
 /* Returns whether it tried to wake a P. */

@@ -76,6 +76,8 @@ static void enter(struct hasher *hasher, unsigned int wait_nr)
 
 	if (ret == -EAGAIN)
 		die("cannot start a worker: raise the limit on processes (ulimit -u, pids.max)");
+	if (ret == -EINVAL)
+		die("cannot start a worker after unshare(CLONE_NEWPID): use 'unshare --fork'");
 	if (ret < 0 && ret != -ETIME && ret != -EINTR)
 		die("/dev/wsx: %s", strerror(-ret));
 	if (ret > 0)
@@ -225,9 +227,15 @@ void hasher_add_fd(struct hasher *hasher, const char *name, int fd)
 	add_to_batch(hasher, add_job(hasher, name, fd, NULL));
 }
 
-static int open_standard_input(struct hasher *hasher)
+static int open_name(struct hasher *hasher, const char *name)
 {
 	int fd;
+
+	/* Such a name must not find one of the batch's descriptors. */
+	if (!strncmp(name, "/dev/", 5) || !strncmp(name, "/proc/", 6))
+		submit_batch(hasher);
+	if (strcmp(name, "-"))
+		return hasher_open(hasher, AT_FDCWD, name, 0);
 
 	/* If it was closed, the device has taken its number. */
 	if (hasher->ring.fd == STDIN_FILENO)
@@ -239,12 +247,11 @@ static int open_standard_input(struct hasher *hasher)
 
 void hasher_add_name(struct hasher *hasher, const char *name, const unsigned char *expected)
 {
-	bool is_stdin = !strcmp(name, "-");
-	int fd = is_stdin ? open_standard_input(hasher) : hasher_open(hasher, AT_FDCWD, name, 0);
+	int fd = open_name(hasher, name);
 	struct job *job = add_job(hasher, name, fd, expected);
 	struct stat st;
 
-	if (fd < 0 || (!is_stdin && !fstat(fd, &st) &&
+	if (fd < 0 || (strcmp(name, "-") && !fstat(fd, &st) &&
 		       (S_ISREG(st.st_mode) || S_ISBLK(st.st_mode)))) {
 		add_to_batch(hasher, job);
 		return;

@@ -90,7 +90,7 @@ struct wsx_lazy_alarm {
 	char unused;
 };
 
-#define wsx_lazy_alarm_init(alarm, fn)	((void)0)
+#define wsx_lazy_alarm_init(alarm, cpu, fn)	((void)0)
 #define wsx_lazy_alarm_set(alarm, cpu)	((void)0)
 #define wsx_lazy_alarm_destroy(alarm)	((void)0)
 
