@@ -71,7 +71,7 @@ test_tool_explains_a_missing_device_node()
 test_tool_explains_secure_boot()
 {
 	without_wsx
-	fails_with mokutil unshare -m sh -c 'mount -t tmpfs none /sys/kernel/security &&
+	fails_with mokutil unshare -m sh -c 'mount -t tmpfs none /sys/kernel && mkdir /sys/kernel/security &&
 		echo "none [integrity] confidentiality" >/sys/kernel/security/lockdown && wsx sum'
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A ring belongs to one process: who may use it, and how it ends with that process. */
 
-#include <sys/inotify.h>
+#include <sys/fanotify.h>
 
 #include "common.h"
 
@@ -152,7 +152,7 @@ TEST(workers_count_against_the_process_limit)
 
 TEST(closed_descriptor_is_hashed_and_then_released)
 {
-	int watcher = inotify_init1(0), fd;
+	int watcher = fanotify_init(FAN_CLASS_NOTIF, O_RDONLY), fd;
 	struct pollfd closed = { .fd = watcher, .events = POLLIN };
 	char path[] = "/tmp/closedXXXXXX";
 	struct wsx_ring ring;
@@ -160,7 +160,7 @@ TEST(closed_descriptor_is_hashed_and_then_released)
 
 	fd = mkstemp(path);
 	ASSERT_EQ(0, ftruncate(fd, 8 << 20));
-	ASSERT_GE(inotify_add_watch(watcher, path, IN_CLOSE_WRITE), 0);
+	ASSERT_EQ(0, fanotify_mark(watcher, FAN_MARK_ADD, FAN_CLOSE_WRITE, AT_FDCWD, path));
 	ASSERT_EQ(0, wsx_queue_init(1, &ring, 0));
 	wsx_prep_sha256_file(wsx_get_sqe(&ring), fd, 0, WSX_TO_EOF, digest);
 	ASSERT_EQ(1, wsx_submit(&ring));

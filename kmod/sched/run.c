@@ -29,7 +29,9 @@ static void wsx_tick(struct wsx_p *p)
 	else if (p->tick_ns && took < WSX_TICK_NS / 2)
 		p->tick_tasks = min(2 * p->tick_tasks, WSX_TICK_TASKS);
 	wsx_start_period(p, now);
-	p->owed = WSX_OWED_GLOBAL | WSX_OWED_INBOX | WSX_OWED_QUEUE;
+	/* Among long tasks each is a tick, and starting over would serve only the first source. */
+	if (!p->owed)
+		p->owed = WSX_OWED_GLOBAL | WSX_OWED_INBOX | WSX_OWED_QUEUE | WSX_OWED_NEXT;
 
 	if (p->count.next == p->tick_next)
 		wsx_unwatch_next(p);
@@ -48,12 +50,8 @@ static __always_inline struct wsx_task *wsx_take_local(struct wsx_p *p)
 		if (task || !READ_ONCE(p->next))
 			return task;
 	}
-	task = xchg(&p->next, NULL);
-	if (unlikely(!task))
-		return wsx_queue_pop(&p->queue);
 	p->streak++;
-	wsx_count(p, next, 1);
-	return task;
+	return wsx_take_next(p) ?: wsx_queue_pop(&p->queue);
 }
 
 static __always_inline void wsx_run_task(struct wsx_p *p, struct wsx_task *task)

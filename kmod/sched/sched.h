@@ -31,11 +31,12 @@ enum wsx_p_state {
 	WSX_P_SUMMONED,
 };
 
-/* What a fairness tick serves, a task from each, ahead of the next-task slot. */
+/* What a fairness tick serves, a task from each, before the P goes on as usual. */
 enum {
 	WSX_OWED_GLOBAL	= BIT(0),
 	WSX_OWED_INBOX	= BIT(1),
 	WSX_OWED_QUEUE	= BIT(2),
+	WSX_OWED_NEXT	= BIT(3),
 };
 
 struct wsx_p {
@@ -108,6 +109,15 @@ static __always_inline struct wsx_p *wsx_cpu_p(struct wsx_executor *ex, unsigned
 {
 	/* Pairs with wsx_p_attach(). */
 	return smp_load_acquire(&ex->by_cpu[cpu]);
+}
+
+static __always_inline struct wsx_task *wsx_take_next(struct wsx_p *p)
+{
+	struct wsx_task *task = xchg(&p->next, NULL);
+
+	if (likely(task))
+		wsx_count(p, next, 1);
+	return task;
 }
 
 /* Whether new work calls for a wake-up. A full barrier must separate this from the push. */

@@ -51,8 +51,10 @@ struct wsx_task *wsx_take_owed(struct wsx_p *p)
 			task = wsx_take_global(p, 1);
 		else if (source == WSX_OWED_INBOX)
 			task = wsx_take_inbox(p, 1);
-		else
+		else if (source == WSX_OWED_QUEUE)
 			task = wsx_queue_pop(&p->queue);
+		else
+			task = wsx_take_next(p);
 	}
 	preempt_enable();
 	return task;

@@ -210,7 +210,37 @@ static void tick_comes_sooner_among_long_tasks(struct kunit *test)
 	items[0].task.fn = slow_repeat;
 	wsx_spawn(ex, &items[0].task);
 	run_all();
-	KUNIT_EXPECT_LE(test, position(1), 200 + 2);
+	KUNIT_EXPECT_LE(test, position(1), 200 + 4);
+}
+
+/* Items 0 and 1 keep the slot and the queue full, 2 the inbox, and 3 the global queue. */
+static void slow_refill(struct wsx_task *task)
+{
+	unsigned int item = to_item(task) - items;
+
+	usleep_range(300, 310);
+	record(task);
+	if (nr_ran > 200)
+		return;
+	if (item < 2)
+		wsx_spawn(ex, task);
+	else
+		to_fifo(item == 2 ? &me->inbox : &ex->global, item, item + 1);
+}
+
+static void no_source_starves_when_every_task_is_a_tick(struct kunit *test)
+{
+	unsigned int i, turns[4] = {};
+
+	for (i = 0; i < 4; i++) {
+		items[i].task.fn = slow_refill;
+		slow_refill(&items[i].task);
+	}
+	run_all();
+	for (i = 100; i < 200; i++)
+		turns[ran[i]]++;
+	for (i = 0; i < 4; i++)
+		KUNIT_EXPECT_GE(test, turns[i], 10);
 }
 
 static void next_slot_runs_only_a_few_times_in_a_row(struct kunit *test)
@@ -241,6 +271,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(interrupt_on_a_worker_uses_the_inbox),
 	KUNIT_CASE(tick_serves_the_global_queue_and_the_inbox),
 	KUNIT_CASE(tick_comes_sooner_among_long_tasks),
+	KUNIT_CASE(no_source_starves_when_every_task_is_a_tick),
 	KUNIT_CASE(next_slot_runs_only_a_few_times_in_a_row),
 	KUNIT_CASE(searchers_are_at_most_half_of_the_busy),
 	{}

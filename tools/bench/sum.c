@@ -49,9 +49,10 @@ double run_sum(const struct row *row, const char *contestant)
 
 	if (chdir(sum_tree))
 		err(1, "%s", sum_tree);
-	if (!prepared)
-		shell("find . -type f -print0 >/tmp/files && "
-		      "/programs/xargs -0 /programs/sha256sum </tmp/files | sort >/tmp/expected");
+	if (!prepared) {
+		shell("find . -type f -print0 >/tmp/files");
+		shell("/programs/xargs -0 /programs/sha256sum </tmp/files | sort >/tmp/expected");
+	}
 	prepared = true;
 	ns = time_process(strcmp(contestant, "wsx") ? peer : wsx);
 	shell("sort /tmp/sums | cmp - /tmp/expected");
