@@ -38,6 +38,16 @@ static inline struct vhost_task *wsx_vhost_task_create(bool (*fn)(void *), void 
 	       ERR_PTR(signal_pending(current) ? -ERESTARTNOINTR : -EAGAIN);
 }
 
+/* No kernel exports last-level cache masks. Elsewhere than on x86, a package stands in. */
+static inline bool wsx_cpus_share_cache(unsigned int a, unsigned int b)
+{
+#ifdef CONFIG_X86
+	return cpu_data(a).topo.llc_id == cpu_data(b).topo.llc_id;
+#else
+	return cpumask_test_cpu(b, topology_core_cpumask(a));
+#endif
+}
+
 /* MODULE_IMPORT_NS() takes a bare word in some kernels and a string in others. */
 #define WSX_IMPORT_KUNIT_SYMBOLS() MODULE_INFO(import_ns, "EXPORTED_FOR_KUNIT_TESTING")
 

@@ -4,6 +4,9 @@
 #include <linux/module.h>
 #include <wsx/executor.h>
 
+#include "host/host.h"
+#include "host/kthread.h"
+#include "lib/timer.h"
 #include "ops/ops.h"
 #include "ring/ring.h"
 
@@ -14,26 +17,33 @@ static int __init wsx_init(void)
 {
 	int err;
 
+	wsx_timers_init();
+	err = wsx_hosts_init();
+	if (err)
+		return err;
+	err = wsx_kthreads_init();
+	if (err)
+		goto exit_hosts;
 	wsx_system = wsx_executor_create("wsx", NULL);
-	if (IS_ERR(wsx_system))
-		return PTR_ERR(wsx_system);
+	err = PTR_ERR_OR_ZERO(wsx_system);
+	if (err)
+		goto exit_kthreads;
 	err = wsx_hash_init();
 	if (err)
 		goto destroy_executor;
-	err = wsx_rings_init();
-	if (err)
-		goto exit_hash;
 	err = wsx_device_init();
 	if (err)
-		goto exit_rings;
+		goto exit_hash;
 	return 0;
 
-exit_rings:
-	wsx_rings_exit();
 exit_hash:
 	wsx_hash_exit();
 destroy_executor:
 	wsx_executor_destroy(wsx_system);
+exit_kthreads:
+	wsx_kthreads_exit();
+exit_hosts:
+	wsx_hosts_exit();
 	return err;
 }
 module_init(wsx_init);
@@ -41,9 +51,11 @@ module_init(wsx_init);
 static void __exit wsx_exit(void)
 {
 	wsx_device_exit();
-	wsx_rings_exit();
+	wsx_timers_exit();
 	wsx_hash_exit();
 	wsx_executor_destroy(wsx_system);
+	wsx_kthreads_exit();
+	wsx_hosts_exit();
 }
 module_exit(wsx_exit);
 

@@ -195,7 +195,7 @@ struct wsx_register {
  * @cpu: the P's CPU
  * @tasks: tasks started
  * @spawned: tasks that this P's own tasks spawned
- * @next: those of them that it ran from its next-task slot
+ * @next: those of them that went to its next-task slot
  * @inbox: tasks taken from its own inbox
  * @global: tasks taken from the global queue
  * @stolen_queue: tasks taken from other Ps' local queues
@@ -204,6 +204,8 @@ struct wsx_register {
  * @steals: steals that won at least one task
  * @shed: tasks that overflowed to the global queue
  * @parks: times that it parked
+ * @stolen_forks: jobs taken from fork stacks and groups
+ * @handoffs: times that a spare thread took it over
  */
 struct wsx_counters {
 	__aligned_u64 cpu;
@@ -218,6 +220,8 @@ struct wsx_counters {
 	__aligned_u64 steals;
 	__aligned_u64 shed;
 	__aligned_u64 parks;
+	__aligned_u64 stolen_forks;
+	__aligned_u64 handoffs;
 };
 
 /**

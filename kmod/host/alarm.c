@@ -50,12 +50,15 @@ static void wsx_lazy_alarm_ring(struct timer_list *timer)
 void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
 			 void (*fn)(struct wsx_lazy_alarm *))
 {
-	/* A nohz_full CPU may have no tick even when it is busy. */
-	bool has_tick = housekeeping_cpu(cpu, HK_TYPE_TICK);
+	/*
+	 * A nohz_full CPU may have no tick even when it is busy; and without
+	 * notifiers, only this alarm can find a worker asleep on an idle one.
+	 */
+	bool lazy = housekeeping_cpu(cpu, HK_TYPE_TICK) && wsx_host_notifies;
 
 	alarm->fn = fn;
 	timer_setup(&alarm->timer, wsx_lazy_alarm_ring,
-		    TIMER_PINNED | (has_tick ? TIMER_DEFERRABLE : 0));
+		    TIMER_PINNED | (lazy ? TIMER_DEFERRABLE : 0));
 }
 
 void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm)

@@ -10,24 +10,88 @@
 #include <linux/delay.h>
 #include <linux/export.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/jiffies.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/stat.h>
+#include <linux/sched/task_stack.h>
 #include <linux/swait.h>
 #include <linux/timer.h>
 
-/* A P's worker. */
+/* A worker's thread. */
 struct wsx_host {
+	/* From wsx_host_begin() to wsx_host_end(); others use it under RCU. */
 	struct task_struct *thread;
 	/* Thread flags on which the worker must return to the host's loop. */
 	unsigned long recall;
 	struct swait_queue_head wait;
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	struct preempt_notifier notifier;
+#endif
+	struct irq_work blocked;
+	/* What started the thread knows it by this, until it has exited. */
+	void *handle;
+	bool left;
 };
 
-static inline void wsx_host_init(struct wsx_host *host)
+/* After a thread could not be started. */
+#define WSX_RETRY_JIFFIES (HZ / 10)
+
+/* worker.c */
+extern struct workqueue_struct *wsx_host_queue;
+extern bool wsx_host_notifies;
+
+int wsx_hosts_init(void);
+void wsx_hosts_exit(void);
+void wsx_host_init(struct wsx_host *host);
+void wsx_host_begin(struct wsx_host *host);
+void wsx_host_end(struct wsx_host *host);
+/* Whether the thread has chosen to sleep. */
+bool wsx_host_asleep(struct wsx_host *host);
+/* The thread's CPU time, as of the last tick. */
+u64 wsx_host_runtime(struct wsx_host *host);
+/* Makes a thread, which the caller keeps alive, act as if it ran a full barrier now. */
+void wsx_host_fence(void *thread);
+void wsx_host_fence_worker(struct wsx_host *host);
+/* 0 for the same core, 1 for a shared cache, 2 for the same node, or 3. */
+unsigned int wsx_host_distance(unsigned int cpu, unsigned int other);
+/* As wsx_host_sleep(), for at most @ns, with preemption on. */
+void wsx_host_sleep_for(struct wsx_host *host, const int *word, int value, u64 ns);
+
+static __always_inline void *wsx_host_self(void)
 {
-	init_swait_queue_head(&host->wait);
+	return current;
+}
+
+static inline bool wsx_host_killed(void)
+{
+	return fatal_signal_pending(current);
+}
+
+/* Below this, the stack is left to the work itself, to page faults and to reclaim. */
+static inline unsigned long wsx_host_stack_floor(void)
+{
+	return (unsigned long)task_stack_page(current) + THREAD_SIZE / 8 * 3;
+}
+
+/*
+ * A parked worker has no use for its notifier, which would add two indirect
+ * calls to every wake-up. Preemption is off.
+ */
+static __always_inline void wsx_host_listen(struct wsx_host *host, bool on)
+{
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	if (host->notifier.ops && on)
+		preempt_notifier_register(&host->notifier);
+	else if (host->notifier.ops)
+		preempt_notifier_unregister(&host->notifier);
+#endif
+}
+
+static inline unsigned int wsx_host_sleep_state(const struct wsx_host *host)
+{
+	return host->recall ? TASK_INTERRUPTIBLE : TASK_IDLE | TASK_FREEZABLE;
 }
 
 static __always_inline unsigned int wsx_host_cpu(void)
@@ -47,13 +111,19 @@ static __always_inline u64 wsx_host_clock(void)
 	return sched_clock();
 }
 
+/* Nanoseconds; good on any CPU, and dearer. */
+static inline u64 wsx_host_now(void)
+{
+	return ktime_get_ns();
+}
+
 static __always_inline unsigned long wsx_host_jiffies(void)
 {
 	return jiffies;
 }
 
-/* Whether the worker should return to the host before its next task. */
-static __always_inline bool wsx_host_should_yield(const struct wsx_host *host)
+/* Not zero if the worker should return to the host before its next task. */
+static __always_inline unsigned long wsx_host_should_yield(const struct wsx_host *host)
 {
 	return read_thread_flags() & (host->recall | _TIF_NEED_RESCHED);
 }
@@ -72,6 +142,7 @@ static inline void wsx_host_sleep(struct wsx_host *host, const int *word, int va
 {
 	DECLARE_SWAITQUEUE(wait);
 
+	wsx_host_listen(host, false);
 	preempt_enable();
 	/*
 	 * Whom we give way to is often about to wake us, which is free while we
@@ -80,13 +151,13 @@ static inline void wsx_host_sleep(struct wsx_host *host, const int *word, int va
 	if (need_resched() && !host->recall)
 		cond_resched();
 	if (READ_ONCE(*word) == value) {
-		prepare_to_swait_exclusive(&host->wait, &wait,
-					   host->recall ? TASK_INTERRUPTIBLE : TASK_IDLE);
+		prepare_to_swait_exclusive(&host->wait, &wait, wsx_host_sleep_state(host));
 		if (READ_ONCE(*word) == value && !(read_thread_flags() & host->recall))
 			schedule();
 		finish_swait(&host->wait, &wait);
 	}
 	preempt_disable();
+	wsx_host_listen(host, true);
 }
 
 /* A full barrier separates this from the change of the word. */
@@ -126,11 +197,11 @@ void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm);
 /* Does nothing if it is set. Preemption is off, so that @cpu stays online. */
 static inline void wsx_lazy_alarm_set(struct wsx_lazy_alarm *alarm, unsigned int cpu)
 {
-	if (READ_ONCE(alarm->is_set) || !cpu_online(cpu) || xchg(&alarm->is_set, 1))
+	if (READ_ONCE(alarm->is_set) || xchg(&alarm->is_set, 1))
 		return;
 	/* In the past: after a long idle the wheel lags, and would round "soon" up by seconds. */
 	alarm->timer.expires = jiffies - MAX_JIFFY_OFFSET;
-	add_timer_on(&alarm->timer, cpu);
+	add_timer_on(&alarm->timer, cpu_online(cpu) ? cpu : smp_processor_id());
 }
 
 #endif /* _WSX_HOST_HOST_H */

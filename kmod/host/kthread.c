@@ -1,116 +1,332 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Executors whose workers are kthreads. */
+/* Executors whose workers are kthreads, and how they follow CPUs that come and go. */
 
-#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/freezer.h>
 #include <linux/kthread.h>
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
 
+#include "host/kthread.h"
 #include "sched/sched.h"
+
+struct wsx_kthreads {
+	struct wsx_executor *ex;
+	char name[TASK_COMM_LEN];
+	cpumask_var_t cpus;
+	cpumask_var_t housekeeping;	/* a copy, since the kernel's can be freed */
+	struct hlist_node hotplug;
+	struct delayed_work tend;
+	struct mutex lock;	/* for starting, moving and reaping threads */
+	int err;		/* the first failure to start a P */
+};
+
+static enum cpuhp_state wsx_hotplug_state;
+
+/* Where a thread waits while its own CPU is away: never on an isolated one that is not ours. */
+static const struct cpumask *wsx_refuge(struct wsx_kthreads *kthreads)
+{
+	if (cpumask_intersects(kthreads->cpus, cpu_active_mask))
+		return kthreads->cpus;
+	return kthreads->housekeeping;
+}
+
+static noinline void wsx_go_home(struct wsx_p *p)
+{
+	const struct cpumask *home = cpumask_of(p->cpu);
+
+	if (!cpu_active(p->cpu))
+		home = wsx_refuge(p->ex->host);
+	if (!cpumask_subset(current->cpus_ptr, home))
+		set_cpus_allowed_ptr(current, home);
+}
 
 static int wsx_kthread(void *data)
 {
-	struct wsx_p *p = data;
+	struct wsx_worker *w = data;
+	struct wsx_p *p = w->p;
 
-	while (likely(!wsx_p_stopped(p)) || !kthread_should_stop()) {
-		/* A CPU that goes offline unpins its threads, and they work on elsewhere. */
-		if (unlikely(current->nr_cpus_allowed != 1 || wsx_host_cpu() != p->cpu) &&
-		    cpu_active(p->cpu))
-			set_cpus_allowed_ptr(current, cpumask_of(p->cpu));
-		if (wsx_p_run(p))
+	if (!(p->ex->flags & WSX_EXECUTOR_NO_FREEZE))
+		set_freezable();
+	wsx_host_begin(&w->host);
+	while (likely(!wsx_p_stopped(p))) {
+		if (unlikely(current->nr_cpus_allowed != 1 || wsx_host_cpu() != p->cpu))
+			wsx_go_home(p);
+		if (unlikely(freezing(current))) {
+			if (!wsx_is_spare(w))
+				wsx_p_pause(p);
+			try_to_freeze();
+		} else if (unlikely(wsx_is_spare(w))) {
+			if (!wsx_stand_by(w))
+				break;
+		} else if (unlikely(READ_ONCE(p->retiring))) {
+			wsx_p_retire(p);
+		} else if (wsx_p_run(w)) {
 			cond_resched();
+		}
 	}
+	wsx_host_end(&w->host);
+	if (!wsx_p_stopped(p))
+		p->ex->tend(p->ex);
 	return 0;
 }
 
-static int wsx_add_kthread(struct wsx_executor *ex, const char *name, unsigned int cpu)
+/* The thread is inactive until it is woken. */
+static int wsx_create_kthread(struct wsx_worker *w)
 {
-	struct wsx_p *p = wsx_p_alloc(ex, cpu);
+	struct wsx_kthreads *kthreads = w->p->ex->host;
+	unsigned int cpu = w->p->cpu;
 	struct task_struct *thread;
 
-	if (!p)
-		return -ENOMEM;
-	thread = kthread_create_on_node(wsx_kthread, p, cpu_to_node(cpu), "%s/%u", name, cpu);
-	if (IS_ERR(thread)) {
-		kfree(p);
+	thread = kthread_create_on_node(wsx_kthread, w, cpu_to_node(cpu), "%s/%u", kthreads->name,
+					cpu);
+	if (IS_ERR(thread))
 		return PTR_ERR(thread);
-	}
 	kthread_bind(thread, cpu);
-	p->host.thread = thread;
-	wsx_p_attach(p);
-	wake_up_process(thread);
+	w->host.handle = get_task_struct(thread);
 	return 0;
 }
 
-static void wsx_free_with_kthreads(struct wsx_executor *ex)
+static int wsx_start_spare(struct wsx_worker *w)
 {
-	unsigned int i;
+	int err = wsx_create_kthread(w);
 
-	for (i = 0; i < ex->nr_ps; i++) {
-		wsx_p_stop(ex->ps[i]);
-		kthread_stop(ex->ps[i]->host.thread);
-	}
-	wsx_executor_free(ex);
+	if (!err)
+		wake_up_process(w->host.handle);
+	return err;
 }
 
-static bool wsx_wants_cpu(const struct wsx_executor_attr *attr, unsigned int cpu)
+static void wsx_stop_kthread(void *thread)
 {
-	if (attr->cpus)
-		return cpumask_test_cpu(cpu, attr->cpus);
-	return housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_WQ);
+	kthread_stop_put(thread);
+}
+
+static void wsx_tend_work(struct work_struct *work)
+{
+	struct wsx_kthreads *kthreads = container_of(work, struct wsx_kthreads, tend.work);
+
+	guard(mutex)(&kthreads->lock);
+	wsx_reap(kthreads->ex, wsx_stop_kthread);
+	if (wsx_start_spares(kthreads->ex, wsx_start_spare))
+		queue_delayed_work(wsx_host_queue, &kthreads->tend, WSX_RETRY_JIFFIES);
+}
+
+static void wsx_tend(struct wsx_executor *ex)
+{
+	struct wsx_kthreads *kthreads = ex->host;
+
+	queue_delayed_work(wsx_host_queue, &kthreads->tend, 0);
+}
+
+static int wsx_add_p(struct wsx_executor *ex, unsigned int cpu)
+{
+	struct wsx_p *p = wsx_p_alloc(ex, cpu);
+	int err = p ? wsx_create_kthread(p->worker) : -ENOMEM;
+	unsigned int i;
+
+	if (err) {
+		if (p)
+			wsx_p_free(p);
+		return err;
+	}
+	wsx_p_attach(p);
+	wake_up_process(p->worker->host.handle);
+	for (i = 0; i < ex->reserved_spares && !err; i++)
+		err = wsx_add_spare(p, wsx_start_spare);
+	return err;
+}
+
+/* A P whose CPU is offline retires, unless all the Ps' CPUs are: then they work elsewhere. */
+static void wsx_review_ps(struct wsx_executor *ex, unsigned int leaving)
+{
+	bool any_home = false, retiring;
+	struct wsx_p *p;
+	unsigned int i;
+
+	for (i = 0; i < ex->nr_ps; i++)
+		any_home |= ex->ps[i]->cpu != leaving && cpu_online(ex->ps[i]->cpu);
+	for (i = 0; i < ex->nr_ps; i++) {
+		p = ex->ps[i];
+		retiring = any_home && (p->cpu == leaving || !cpu_online(p->cpu));
+		if (retiring != p->retiring) {
+			WRITE_ONCE(p->retiring, retiring);
+			wsx_p_rouse(p);
+		}
+	}
+}
+
+/* Never fails: a CPU without a P is no reason to keep the CPU offline. */
+static int wsx_cpu_online(unsigned int cpu, struct hlist_node *node)
+{
+	struct wsx_kthreads *kthreads = container_of(node, struct wsx_kthreads, hotplug);
+	struct wsx_executor *ex = kthreads->ex;
+	unsigned int i;
+	int err;
+
+	guard(mutex)(&kthreads->lock);
+	for (i = 0; i < ex->nr_ps; i++) {
+		if (ex->ps[i]->cpu == cpu)
+			WRITE_ONCE(ex->by_cpu[cpu], ex->ps[i]);
+	}
+	if (cpumask_test_cpu(cpu, kthreads->cpus) && !ex->by_cpu[cpu]) {
+		err = wsx_add_p(ex, cpu);
+		kthreads->err = kthreads->err ?: err;
+	}
+	wsx_review_ps(ex, nr_cpu_ids);
+	return 0;
+}
+
+static int wsx_cpu_offline(unsigned int cpu, struct hlist_node *node)
+{
+	struct wsx_kthreads *kthreads = container_of(node, struct wsx_kthreads, hotplug);
+	struct wsx_executor *ex = kthreads->ex;
+	struct wsx_worker *w;
+	unsigned int i;
+
+	guard(mutex)(&kthreads->lock);
+	/* So that nothing reaches the inbox after its P has emptied it. */
+	if (xchg(&ex->by_cpu[cpu], NULL))
+		synchronize_rcu_expedited();
+	/* The kernel would push the threads to any CPU, an isolated one included. */
+	for (i = 0; i < ex->nr_ps; i++) {
+		wsx_for_each_worker(w, ex->ps[i]) {
+			if (w->host.handle && !cpu_active(ex->ps[i]->cpu))
+				set_cpus_allowed_ptr(w->host.handle, wsx_refuge(kthreads));
+		}
+	}
+	wsx_review_ps(ex, cpu);
+	return 0;
+}
+
+int __init wsx_kthreads_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "wsx:online", wsx_cpu_online,
+					    wsx_cpu_offline);
+
+	if (state < 0)
+		return state;
+	wsx_hotplug_state = state;
+	return 0;
+}
+
+void wsx_kthreads_exit(void)
+{
+	cpuhp_remove_multi_state(wsx_hotplug_state);
+}
+
+static void wsx_kthreads_discard(struct wsx_kthreads *kthreads)
+{
+	if (kthreads->ex) {
+		kvfree(kthreads->ex->lanes);
+		wsx_executor_free(kthreads->ex);
+	}
+	free_cpumask_var(kthreads->cpus);
+	free_cpumask_var(kthreads->housekeeping);
+	kfree(kthreads);
+}
+
+static void wsx_kthreads_free(struct wsx_kthreads *kthreads)
+{
+	struct wsx_executor *ex = kthreads->ex;
+	struct wsx_worker *w;
+	unsigned int i;
+
+	if (!hlist_unhashed(&kthreads->hotplug))
+		cpuhp_state_remove_instance_nocalls(wsx_hotplug_state, &kthreads->hotplug);
+	disable_delayed_work_sync(&kthreads->tend);
+	for (i = 0; i < ex->nr_ps; i++) {
+		wsx_p_stop(ex->ps[i]);
+		wsx_for_each_worker(w, ex->ps[i]) {
+			if (w->host.handle)
+				wsx_stop_kthread(w->host.handle);
+		}
+	}
+	wsx_executor_silence(ex);
+	wsx_kthreads_discard(kthreads);
+}
+
+static struct wsx_kthreads *wsx_kthreads_alloc(const char *name,
+					       const struct wsx_executor_attr *attr)
+{
+	struct wsx_kthreads *kthreads = kzalloc(sizeof(*kthreads), GFP_KERNEL);
+	struct wsx_executor *ex;
+
+	if (!kthreads)
+		return NULL;
+	ex = wsx_executor_alloc(attr->flags);
+	kthreads->ex = ex;
+	if (ex)
+		ex->lanes = kvcalloc(nr_cpu_ids, sizeof(*ex->lanes), GFP_KERNEL);
+	if (!ex || !ex->lanes || !zalloc_cpumask_var(&kthreads->cpus, GFP_KERNEL) ||
+	    !zalloc_cpumask_var(&kthreads->housekeeping, GFP_KERNEL)) {
+		wsx_kthreads_discard(kthreads);
+		return NULL;
+	}
+	ex->max_spares = attr->max_spares ?: WSX_DEFAULT_SPARES;
+	ex->reserved_spares = attr->reserved_spares;
+	ex->tend = wsx_tend;
+	ex->host = kthreads;
+	strscpy(kthreads->name, name);
+	mutex_init(&kthreads->lock);
+	INIT_DELAYED_WORK(&kthreads->tend, wsx_tend_work);
+
+	rcu_read_lock();
+	cpumask_and(kthreads->housekeeping, housekeeping_cpumask(HK_TYPE_DOMAIN),
+		    housekeeping_cpumask(HK_TYPE_WQ));
+	rcu_read_unlock();
+	cpumask_copy(kthreads->cpus, attr->cpus ?: kthreads->housekeeping);
+	return kthreads;
 }
 
 /**
  * wsx_executor_create - start an executor with its own kthreads
  * @name: its threads are called "name/CPU"
- * @attr: its CPUs and flags, or NULL for the defaults
+ * @attr: its CPUs, flags and spares, or NULL for the defaults
  *
- * Context: Process context; sleeps.
- * Return: The executor, or an ERR_PTR(): -EINVAL for an unknown flag or a mask
- * with no online CPU, or whatever allocating and starting threads gave.
+ * A CPU of the mask that is offline gets its P when it comes online.
+ *
+ * Context: Process context; sleeps. Not under cpus_read_lock().
+ * Return: The executor, or an ERR_PTR(): -EINVAL for an unknown flag, a mask
+ * with no online CPU or more reserved spares than the most, -E2BIG above
+ * WSX_MAX_SPARES, or whatever allocating and starting threads gave.
  */
 struct wsx_executor *wsx_executor_create(const char *name, const struct wsx_executor_attr *attr)
 {
 	static const struct wsx_executor_attr defaults;
-	struct wsx_executor *ex;
-	int err = -EINVAL;
-	unsigned int cpu;
+	struct wsx_kthreads *kthreads;
+	int err;
 
 	attr = attr ?: &defaults;
-	if (attr->flags & ~WSX_EXECUTOR_STEAL_FIRST)
+	if (attr->flags & ~(WSX_EXECUTOR_STEAL_FIRST | WSX_EXECUTOR_NO_FREEZE) ||
+	    attr->reserved_spares > (attr->max_spares ?: WSX_DEFAULT_SPARES))
 		return ERR_PTR(-EINVAL);
-	ex = wsx_executor_alloc(attr->flags);
-	if (!ex)
+	if (attr->max_spares > WSX_MAX_SPARES)
+		return ERR_PTR(-E2BIG);
+	kthreads = wsx_kthreads_alloc(name, attr);
+	if (!kthreads)
 		return ERR_PTR(-ENOMEM);
 
-	for_each_online_cpu(cpu) {
-		if (!wsx_wants_cpu(attr, cpu))
-			continue;
-		err = wsx_add_kthread(ex, name, cpu);
-		if (err)
-			break;
-	}
-	if (err) {
-		wsx_free_with_kthreads(ex);
-		return ERR_PTR(err);
-	}
-	return ex;
+	err = cpuhp_state_add_instance(wsx_hotplug_state, &kthreads->hotplug) ?: kthreads->err;
+	if (!err && wsx_nr_ps(kthreads->ex))
+		return kthreads->ex;
+	wsx_kthreads_free(kthreads);
+	return ERR_PTR(err ?: -EINVAL);
 }
 EXPORT_SYMBOL_GPL(wsx_executor_create);
 
 /**
  * wsx_executor_destroy - run what is left, then free an executor
- * @ex: from wsx_executor_create()
+ * @ex: from wsx_executor_create(), with no timer pending and no caller in a group
  *
  * Its own tasks may go on spawning. Nothing else may start to.
  *
- * Context: Process context; sleeps. Not from a task of @ex.
+ * Context: Process context; sleeps. Not from a task of @ex, or under cpus_read_lock().
  */
 void wsx_executor_destroy(struct wsx_executor *ex)
 {
 	/* A task can finish before the wsx_spawn() that queued it has returned. */
 	wsx_executor_drain(ex);
 	synchronize_rcu();
-	wsx_free_with_kthreads(ex);
+	wsx_kthreads_free(ex->host);
 }
 EXPORT_SYMBOL_GPL(wsx_executor_destroy);

@@ -5,7 +5,6 @@
  */
 
 #include <linux/sched/task.h>
-#include <linux/slab.h>
 #include <linux/task_work.h>
 
 #include "compat.h"
@@ -14,13 +13,7 @@
 
 #define WSX_RECALL (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
 
-struct wsx_owned_worker {
-	struct wsx_owned *owned;
-	struct wsx_p *p;
-	struct vhost_task *thread;
-	struct list_head node;
-	bool left;
-};
+#define WSX_OWNED_SPARES 32
 
 static bool wsx_same_cgroups(struct task_struct *a, struct task_struct *b)
 {
@@ -71,70 +64,171 @@ static void wsx_owned_put(struct wsx_owned *owned)
 		owned->ops->stopped(owned);
 }
 
-static void wsx_worker_left(struct wsx_owned_worker *worker)
+static void wsx_worker_left(struct wsx_worker *w)
 {
-	if (worker->left)
+	struct wsx_owned *owned = w->p->ex->host;
+
+	if (w->host.left)
 		return;
-	worker->left = true;
-	WRITE_ONCE(worker->p->host.thread, NULL);
-	wsx_owned_put(worker->owned);
+	wsx_host_end(&w->host);
+	wsx_owned_put(owned);
 }
 
 /* Called in a loop, in TASK_INTERRUPTIBLE; the loop sleeps if we return false. */
 static bool wsx_worker_turn(void *data)
 {
-	struct wsx_owned_worker *worker = data;
-	struct wsx_p *p = worker->p;
+	struct wsx_worker *w = data;
+	struct wsx_owned *owned = w->p->ex->host;
 
-	if (unlikely(wsx_p_stopped(p))) {
-		wsx_worker_left(worker);
+	if (unlikely(w->host.left))
 		return false;
-	}
 	__set_current_state(TASK_RUNNING);
+	if (unlikely(wsx_p_stopped(w->p))) {
+		wsx_worker_left(w);
+		return true;
+	}
 	if (wsx_divert_resume_work())
 		return true;
-	if (unlikely(!p->host.thread))
-		WRITE_ONCE(p->host.thread, current);
-	wsx_follow_owner(worker->owned->owner, p->cpu);
-	if (wsx_p_run(p))
+	if (unlikely(!w->host.thread))
+		wsx_host_begin(&w->host);
+	wsx_follow_owner(owned->owner, w->p->cpu);
+
+	if (unlikely(wsx_is_spare(w))) {
+		if (!wsx_stand_by(w)) {
+			wsx_host_end(&w->host);
+			queue_work(wsx_host_queue, &owned->reaper);
+			wsx_owned_put(owned);
+		}
+		return true;
+	}
+	if (wsx_p_run(w))
 		cond_resched();
-	if (unlikely(task_sigpending(current)))
-		wsx_p_pause(p);
+	if (unlikely(task_sigpending(current)) && !wsx_is_spare(w))
+		wsx_p_pause(w->p);
 	return true;
 }
 
 static void wsx_worker_killed(void *data)
 {
-	struct wsx_owned_worker *worker = data;
+	struct wsx_worker *w = data;
+	struct wsx_owned *owned = w->p->ex->host;
 
-	worker->owned->ops->killed(worker->owned);
-	wsx_p_flush(worker->p);
-	wsx_worker_left(worker);
+	if (w->host.left)
+		return;
+	owned->ops->killed(owned);
+	WRITE_ONCE(w->host.thread, NULL);
+	wsx_flush(w);
+	wsx_worker_left(w);
 }
 
-static int wsx_add_worker(struct wsx_owned *owned, unsigned int cpu)
+/* Clones the caller. The thread is inactive until vhost_task_start(). */
+static int wsx_clone_worker(struct wsx_owned *owned, struct wsx_worker *w)
 {
-	struct wsx_owned_worker *worker __free(kfree) = NULL;
-	struct wsx_p *p __free(kfree) = NULL;
+	struct vhost_task *thread;
 	char name[TASK_COMM_LEN];
 
-	worker = kzalloc(sizeof(*worker), GFP_KERNEL_ACCOUNT);
-	p = wsx_p_alloc(owned->ex, cpu);
-	if (!worker || !p)
-		return -ENOMEM;
-	scnprintf(name, sizeof(name), "wsx-ring/%u", cpu);
-	worker->thread = wsx_vhost_task_create(wsx_worker_turn, wsx_worker_killed, worker, name);
-	if (IS_ERR(worker->thread))
-		return PTR_ERR(worker->thread);
-
-	p->host.recall = WSX_RECALL;
-	worker->owned = owned;
-	worker->p = no_free_ptr(p);
+	scnprintf(name, sizeof(name), "wsx-ring/%u", w->p->cpu);
+	thread = wsx_vhost_task_create(wsx_worker_turn, wsx_worker_killed, w, name);
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+	w->host.recall = WSX_RECALL;
+	w->host.handle = thread;
 	refcount_inc(&owned->working);
-	list_add(&worker->node, &owned->workers);
-	wsx_p_attach(worker->p);
-	vhost_task_start(no_free_ptr(worker)->thread);
 	return 0;
+}
+
+static int wsx_add_p(struct wsx_owned *owned, unsigned int cpu)
+{
+	struct wsx_p *p = wsx_p_alloc(owned->ex, cpu);
+	int err = p ? wsx_clone_worker(owned, p->worker) : -ENOMEM;
+
+	if (!err) {
+		wsx_p_attach(p);
+		vhost_task_start(p->worker->host.handle);
+	} else if (p) {
+		wsx_p_free(p);
+	}
+	return err;
+}
+
+static int wsx_start_spare(struct wsx_worker *w)
+{
+	int err = wsx_clone_worker(w->p->ex->host, w);
+
+	if (!err)
+		vhost_task_start(w->host.handle);
+	return err;
+}
+
+static void wsx_starter_left(struct wsx_owned *owned)
+{
+	if (owned->starter_left)
+		return;
+	owned->starter_left = true;
+	wsx_owned_put(owned);
+}
+
+static bool wsx_starter_wanted(struct wsx_owned *owned)
+{
+	return READ_ONCE(owned->stopping) || wsx_lacks_spares(owned->ex);
+}
+
+/* Only a thread of the process can clone it, and the workers may all be asleep. */
+static bool wsx_starter_turn(void *data)
+{
+	struct wsx_owned *owned = data;
+
+	if (owned->starter_left)
+		return false;
+	__set_current_state(TASK_RUNNING);
+	if (wsx_divert_resume_work() ||
+	    swait_event_interruptible_exclusive(owned->starter_wait, wsx_starter_wanted(owned)))
+		return true;
+	if (READ_ONCE(owned->stopping))
+		wsx_starter_left(owned);
+	else if (wsx_start_spares(owned->ex, wsx_start_spare))
+		schedule_timeout_interruptible(WSX_RETRY_JIFFIES);
+	return true;
+}
+
+static void wsx_starter_killed(void *data)
+{
+	wsx_starter_left(data);
+}
+
+static void wsx_owned_tend(struct wsx_executor *ex)
+{
+	struct wsx_owned *owned = ex->host;
+
+	/* Not vhost_task_wake(), which early 6.12 releases allow only while the thread lives. */
+	swake_up_one(&owned->starter_wait);
+}
+
+static bool wsx_may_clone(const struct wsx_owned *owned)
+{
+	return !owned->retry_at || !time_before(jiffies, owned->retry_at);
+}
+
+/* At a thread limit, do not pay for a failed clone in every call. */
+static void wsx_note_clone(struct wsx_owned *owned, int err)
+{
+	owned->retry_at = err && err != -ERESTARTNOINTR ? (jiffies + HZ) | 1 : 0;
+}
+
+/* Before the first task that may sleep, after wsx_owned_grow(). One caller at a time. */
+void wsx_owned_allow_spares(struct wsx_owned *owned)
+{
+	struct vhost_task *starter;
+
+	if (likely(owned->starter) || !wsx_may_clone(owned))
+		return;
+	starter = wsx_vhost_task_create(wsx_starter_turn, wsx_starter_killed, owned, "wsx-starter");
+	wsx_note_clone(owned, PTR_ERR_OR_ZERO(starter));
+	if (IS_ERR(starter))
+		return;
+	refcount_inc(&owned->working);
+	vhost_task_start(starter);
+	owned->starter = starter;
 }
 
 /* The CPU that should get a worker next: the caller's own, then others up to @wanted. */
@@ -166,20 +260,25 @@ int wsx_owned_grow(struct wsx_owned *owned, unsigned int wanted)
 	unsigned int cpu;
 	int err;
 
-	while ((cpu = wsx_next_cpu(owned, wanted)) < nr_cpu_ids) {
-		if (owned->retry_at && time_before(jiffies, owned->retry_at))
-			break;
-		owned->retry_at = 0;
-		err = wsx_add_worker(owned, cpu);
+	while ((cpu = wsx_next_cpu(owned, wanted)) < nr_cpu_ids && wsx_may_clone(owned)) {
+		err = wsx_add_p(owned, cpu);
 		if (err && !owned->ex->nr_ps)
 			return err;
-		/* At a thread limit, do not pay for a failed clone in every call. */
-		if (err && err != -ERESTARTNOINTR)
-			owned->retry_at = (jiffies + HZ) | 1;
+		wsx_note_clone(owned, err);
 		if (err)
 			break;
 	}
 	return 0;
+}
+
+static void wsx_stop_thread(void *thread)
+{
+	vhost_task_stop(thread);
+}
+
+static void wsx_owned_reap(struct work_struct *work)
+{
+	wsx_reap(container_of(work, struct wsx_owned, reaper)->ex, wsx_stop_thread);
 }
 
 /* The caller becomes the owner. @flags are WSX_EXECUTOR_* bits. */
@@ -190,7 +289,11 @@ int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx
 		return -ENOMEM;
 	owned->owner = get_task_struct(current);
 	owned->ops = ops;
-	INIT_LIST_HEAD(&owned->workers);
+	owned->ex->max_spares = WSX_OWNED_SPARES;
+	owned->ex->tend = wsx_owned_tend;
+	owned->ex->host = owned;
+	init_swait_queue_head(&owned->starter_wait);
+	INIT_WORK(&owned->reaper, wsx_owned_reap);
 	refcount_set(&owned->working, 1);
 	return 0;
 }
@@ -201,22 +304,23 @@ int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx
  */
 void wsx_owned_stop(struct wsx_owned *owned)
 {
-	struct wsx_owned_worker *worker;
+	unsigned int i;
 
-	list_for_each_entry(worker, &owned->workers, node)
-		wsx_p_stop(worker->p);
+	WRITE_ONCE(owned->stopping, true);
+	for (i = 0; i < owned->ex->nr_ps; i++)
+		wsx_p_stop(owned->ex->ps[i]);
+	wsx_owned_tend(owned->ex);
 	wsx_owned_put(owned);
 }
 
 /* After &wsx_owned_ops.stopped, and not on a worker. */
 void wsx_owned_destroy(struct wsx_owned *owned)
 {
-	struct wsx_owned_worker *worker, *next;
-
-	list_for_each_entry_safe(worker, next, &owned->workers, node) {
-		vhost_task_stop(worker->thread);
-		kfree(worker);
-	}
+	cancel_work_sync(&owned->reaper);
+	wsx_reap(owned->ex, wsx_stop_thread);
+	wsx_executor_silence(owned->ex);
+	if (owned->starter)
+		vhost_task_stop(owned->starter);
 	wsx_executor_free(owned->ex);
 	put_task_struct(owned->owner);
 }

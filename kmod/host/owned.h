@@ -2,8 +2,9 @@
 #ifndef _WSX_HOST_OWNED_H
 #define _WSX_HOST_OWNED_H
 
-#include <linux/list.h>
 #include <linux/refcount.h>
+#include <linux/swait.h>
+#include <linux/workqueue.h>
 
 struct wsx_owned;
 
@@ -23,21 +24,30 @@ struct wsx_owned_ops {
  * @ex: the executor; it has no P until wsx_owned_grow()
  * @owner: the thread whose CPU mask the workers keep to
  * @ops: its user's
- * @workers: every worker started
- * @working: the workers that have not left their Ps, and one until the stop
+ * @starter: a thread of the process that clones its spares, or NULL
+ * @starter_wait: where it sleeps
+ * @starter_left: whether it has heeded the stop, or died
+ * @stopping: whether wsx_owned_stop() has been called
+ * @reaper: frees the threads of spares that have expired
+ * @working: the threads that have not left, and one until the stop
  * @retry_at: no attempt to add a worker before these jiffies, if not zero
  */
 struct wsx_owned {
 	struct wsx_executor *ex;
 	struct task_struct *owner;
 	const struct wsx_owned_ops *ops;
-	struct list_head workers;
+	struct vhost_task *starter;
+	struct swait_queue_head starter_wait;
+	bool starter_left;
+	bool stopping;
+	struct work_struct reaper;
 	refcount_t working;
 	unsigned long retry_at;
 };
 
 int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx_owned_ops *ops);
 int wsx_owned_grow(struct wsx_owned *owned, unsigned int wanted);
+void wsx_owned_allow_spares(struct wsx_owned *owned);
 void wsx_owned_stop(struct wsx_owned *owned);
 void wsx_owned_destroy(struct wsx_owned *owned);
 

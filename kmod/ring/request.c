@@ -140,6 +140,8 @@ static void wsx_submit_flush(struct wsx_submission *sub, bool will_sleep)
 /* If the caller will wait, it is for @tally to count @target. */
 void wsx_submit_end(struct wsx_submission *sub, struct wsx_tally *tally, u32 target)
 {
+	if (sub->may_block && !wsx_ring_is_system(sub->ring))
+		wsx_owned_allow_spares(&sub->ring->owned);
 	wsx_submit_flush(sub, sub->will_wait);
 	if (sub->held) {
 		wsx_pace_spin(&sub->ring->pace, tally, target, sub->woke);
@@ -166,6 +168,7 @@ void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_
 	if (req->holds)
 		req->stream = &sub->ring->streams[array_index_nospec(stream, WSX_MAX_STREAMS)];
 	req->res = wsx_prepare(req);
+	sub->may_block |= req->holds;
 
 	if (req->stream) {
 		if (!wsx_join_stream(req))

@@ -13,21 +13,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "host/host.h"
 #include "ring/ring.h"
-
-static struct workqueue_struct *wsx_teardown_queue;
-
-int __init wsx_rings_init(void)
-{
-	wsx_teardown_queue = alloc_workqueue("wsx_teardown", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	return wsx_teardown_queue ? 0 : -ENOMEM;
-}
-
-/* Also waits for a teardown that has dropped its module reference but not returned. */
-void wsx_rings_exit(void)
-{
-	destroy_workqueue(wsx_teardown_queue);
-}
 
 static void wsx_ring_free(struct kref *refs)
 {
@@ -65,7 +52,7 @@ void wsx_ring_emptied(struct wsx_ring *ring)
 {
 	lockdep_assert_held(&ring->lock);
 	if (wsx_ring_is_system(ring))
-		queue_work(wsx_teardown_queue, &ring->teardown);
+		queue_work(wsx_host_queue, &ring->teardown);
 	else
 		wsx_owned_stop(&ring->owned);
 }
@@ -99,7 +86,7 @@ static void wsx_ring_owner_died(struct wsx_owned *owned)
 
 static void wsx_ring_workers_stopped(struct wsx_owned *owned)
 {
-	queue_work(wsx_teardown_queue, &container_of(owned, struct wsx_ring, owned)->teardown);
+	queue_work(wsx_host_queue, &container_of(owned, struct wsx_ring, owned)->teardown);
 }
 
 static const struct wsx_owned_ops wsx_ring_owned_ops = {

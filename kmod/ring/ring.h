@@ -116,6 +116,7 @@ struct wsx_submission {
 	unsigned int count;
 	bool will_wait;
 	bool woke;
+	bool may_block;
 	struct wsx_p *held;	/* this CPU's P, if the caller means to spin */
 };
 
@@ -135,8 +136,6 @@ int wsx_device_init(void);
 void wsx_device_exit(void);
 
 /* ring.c */
-int wsx_rings_init(void);
-void wsx_rings_exit(void);
 struct wsx_ring *wsx_ring_alloc(void);
 int wsx_ring_setup(struct wsx_ring *ring, struct wsx_params *params);
 int wsx_ring_lock(struct wsx_ring *ring);

@@ -25,24 +25,43 @@ struct wsx_executor *wsx_executor_alloc(unsigned int flags)
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_executor_alloc);
 
-/* Every worker has exited, and nobody is spawning. */
+void wsx_p_free(struct wsx_p *p)
+{
+	struct wsx_worker *w, *sibling;
+
+	for (w = p->workers; w; w = sibling) {
+		sibling = w->sibling;
+		kfree(w);
+	}
+	kfree(p);
+}
+
+/* Stops every alarm, once every worker has exited and nobody is spawning. */
+void wsx_executor_silence(struct wsx_executor *ex)
+{
+	unsigned int i;
+
+	for (i = 0; i < ex->nr_ps; i++) {
+		WRITE_ONCE(ex->ps[i]->unwatched, true);
+		wsx_alarm_destroy(&ex->ps[i]->next_watch.alarm);
+		wsx_alarm_destroy(&ex->ps[i]->forks_watch.alarm);
+		wsx_lazy_alarm_destroy(&ex->ps[i]->tick_alarm);
+	}
+}
+EXPORT_SYMBOL_IF_KUNIT(wsx_executor_silence);
+
+/* After wsx_executor_silence(). */
 void wsx_executor_free(struct wsx_executor *ex)
 {
 	unsigned int i;
 
-	/* An alarm looks at all Ps, so none is freed until all are silent. */
-	for (i = 0; i < ex->nr_ps; i++) {
-		WRITE_ONCE(ex->ps[i]->watched, false);
-		wsx_alarm_destroy(&ex->ps[i]->next_alarm);
-		wsx_lazy_alarm_destroy(&ex->ps[i]->late_alarm);
-	}
 	for (i = 0; i < ex->nr_ps; i++)
-		kfree(ex->ps[i]);
+		wsx_p_free(ex->ps[i]);
 	kfree(ex);
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_executor_free);
 
-/* The host frees the P with kfree(), or gives it a worker and attaches it. */
+/* The host frees the P, or gives its first worker a thread and attaches it. */
 struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 {
 	struct wsx_p *p = kzalloc_node(sizeof(*p), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
@@ -56,10 +75,21 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 	p->tick_tasks = WSX_TICK_TASKS;
 	p->budget = WSX_TICK_TASKS;
 	p->tick_jiffies = wsx_host_jiffies();
-	wsx_host_init(&p->host);
+	p->streak = WSX_NEXT_STREAK;
+	p->paused = true;
+	p->unwatched = true;
+	raw_spin_lock_init(&p->spares_lock);
+	INIT_LIST_HEAD(&p->spares);
+	raw_spin_lock_init(&p->forks_lock);
+	INIT_LIST_HEAD(&p->stacks);
 	wsx_fifo_init(&p->inbox);
-	wsx_alarm_init(&p->next_alarm, wsx_next_alarm);
-	wsx_lazy_alarm_init(&p->late_alarm, cpu, wsx_late_alarm);
+	if (!wsx_worker_get(p)) {
+		kfree(p);
+		return NULL;
+	}
+	wsx_alarm_init(&p->next_watch.alarm, wsx_next_alarm);
+	wsx_alarm_init(&p->forks_watch.alarm, wsx_forks_alarm);
+	wsx_lazy_alarm_init(&p->tick_alarm, cpu, wsx_tick_alarm);
 	return p;
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_p_alloc);
@@ -85,10 +115,10 @@ static void wsx_back_off(unsigned int *us)
 	wsx_host_sleep_us(*us);
 }
 
-static bool wsx_task_returned(struct wsx_p *p, unsigned long number)
+static bool wsx_in_turn(struct wsx_worker *w, unsigned long turn)
 {
 	/* Pairs with wsx_run_task(). */
-	return (long)(smp_load_acquire(&p->finished) - number) >= 0;
+	return smp_load_acquire(&w->turn) == turn && turn & 1;
 }
 
 /**
@@ -104,34 +134,40 @@ static bool wsx_task_returned(struct wsx_p *p, unsigned long number)
 void wsx_synchronize(struct wsx_executor *ex)
 {
 	unsigned int i, us = 0, nr_ps = wsx_nr_ps(ex);
-	unsigned long number;
+	struct wsx_worker *w;
+	unsigned long turn;
 
 	might_sleep();
 	/* Pairs with wsx_run_task(). */
 	smp_mb();
 	for (i = 0; i < nr_ps; i++) {
-		if (wsx_host_is_worker(&ex->ps[i]->host))
-			continue;
-		number = wsx_started(ex->ps[i]);
-		while (!wsx_task_returned(ex->ps[i], number))
-			wsx_back_off(&us);
+		wsx_for_each_worker(w, ex->ps[i]) {
+			turn = READ_ONCE(w->turn);
+			while (wsx_in_turn(w, turn) && !wsx_host_is_worker(&w->host))
+				wsx_back_off(&us);
+		}
 	}
 }
 EXPORT_SYMBOL_GPL(wsx_synchronize);
 
-/* Whether every worker is parked. @naps stays the same only while none wakes. */
+/* Whether every P is parked and no task runs. @naps stays the same only while no P wakes. */
 static bool wsx_all_napping(struct wsx_executor *ex, unsigned long *naps)
 {
 	unsigned int i, nr_ps = wsx_nr_ps(ex);
+	struct wsx_worker *w;
 	unsigned long nap;
 
 	*naps = 0;
 	for (i = 0; i < nr_ps; i++) {
-		/* Pairs with wsx_park(). */
+		/* Pairs with wsx_nap(). */
 		nap = smp_load_acquire(&ex->ps[i]->naps);
 		if (!(nap & 1))
 			return false;
 		*naps += nap;
+		wsx_for_each_worker(w, ex->ps[i]) {
+			if (wsx_in_turn(w, READ_ONCE(w->turn) | 1))
+				return false;
+		}
 	}
 	return true;
 }
@@ -140,9 +176,9 @@ static bool wsx_drained(struct wsx_executor *ex)
 {
 	unsigned long before, after;
 
-	if (!wsx_all_napping(ex, &before) || wsx_has_work(ex))
+	if (!wsx_all_napping(ex, &before) || wsx_has_work(ex, false))
 		return false;
-	/* Pairs with wsx_search(): whoever emptied a queue meanwhile has ended its nap. */
+	/* Pairs with the swap of any take: whoever emptied a queue meanwhile has ended its nap. */
 	smp_rmb();
 	return wsx_all_napping(ex, &after) && before == after;
 }
@@ -186,6 +222,7 @@ int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
 	from = (const __u64 *)&ex->ps[index]->count;
 	for (i = 0; i < sizeof(*counters) / sizeof(*from); i++)
 		((__u64 *)counters)[i] = READ_ONCE(from[i]);
+	counters->spawned += counters->next;
 	return 0;
 }
 EXPORT_SYMBOL_GPL(wsx_executor_counters);

@@ -22,7 +22,7 @@
  *
  * A summoned P counts as a searcher already, so a burst of tasks wakes one P
  * and not all. A called P does not, since it may have to wait for its waker's
- * CPU. Either can be kept off its CPU for long, and late_alarm then finds a
+ * CPU. Either can be kept off its CPU for long, and tick_alarm then finds a
  * substitute. A held P sleeps on, because a waiter is spinning on its CPU.
  *
  * Whoever swaps a P out of IDLE has it, and lowers nr_idle. The parked map
@@ -42,24 +42,26 @@ static __always_inline bool wsx_claim(struct wsx_p *p, enum wsx_p_state state)
 }
 
 static struct wsx_p *wsx_claim_any(struct wsx_executor *ex, const struct wsx_p *except,
-				   enum wsx_p_state state)
+				   bool for_forks, enum wsx_p_state state)
 {
 	unsigned int i, nr_ps = wsx_nr_ps(ex);
+	struct wsx_p *p;
 
 	for_each_set_bit(i, ex->parked, nr_ps) {
-		if (ex->ps[i] != except && wsx_claim(ex->ps[i], state))
-			return ex->ps[i];
+		p = ex->ps[i];
+		if (p != except && !(for_forks && atomic_read(&p->guests)) && wsx_claim(p, state))
+			return p;
 	}
 	return NULL;
 }
 
-static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near)
+static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near, bool for_forks)
 {
 	struct wsx_p *p;
 
 	if (atomic_cmpxchg(&ex->nr_searching, 0, 1))
 		return NULL;
-	p = wsx_claim_any(ex, near, WSX_P_SUMMONED);
+	p = wsx_claim_any(ex, near, for_forks, WSX_P_SUMMONED);
 	if (p)
 		return p;
 
@@ -67,23 +69,22 @@ static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near)
 	atomic_dec(&ex->nr_searching);
 	/* Pairs with wsx_park(). */
 	smp_mb__after_atomic();
-	return wsx_claim_any(ex, NULL, WSX_P_CALLED);
+	if (for_forks && !wsx_has_work(ex, false))
+		return NULL;
+	return wsx_claim_any(ex, NULL, false, WSX_P_CALLED);
 }
 
-/*
- * Wakes one idle P, once wsx_should_wake() has said so. @near is the caller's
- * CPU's P, or NULL. It is the first choice with @stay_near, and the last without.
- */
-void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, bool stay_near)
+/* Wakes one idle P, once wsx_should_wake() has said so. @near is this CPU's P, or NULL. */
+void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, enum wsx_choice choice)
 {
 	struct wsx_p *p = near;
 
 	preempt_disable();
-	if (!stay_near || !near || !wsx_claim(near, WSX_P_CALLED))
-		p = wsx_summon(ex, near);
+	if (choice != WSX_WAKE_NEAR || !near || !wsx_claim(near, WSX_P_CALLED))
+		p = wsx_summon(ex, near, choice == WSX_WAKE_THIEF);
 	if (p) {
-		wsx_lazy_alarm_set(&p->late_alarm, p->cpu);
-		wsx_host_wake(&p->host);
+		wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
+		wsx_host_wake(&wsx_p_worker(p)->host);
 	}
 	preempt_enable();
 }
@@ -91,8 +92,8 @@ void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, bool stay_near)
 /* Finds a P for whatever is queued. A full barrier comes first. */
 static __always_inline void wsx_hand_over(struct wsx_executor *ex)
 {
-	if (wsx_should_wake(ex) && wsx_has_work(ex))
-		wsx_wake(ex, NULL, false);
+	if (wsx_should_wake(ex) && wsx_has_work(ex, true))
+		wsx_wake(ex, NULL, wsx_has_work(ex, false) ? WSX_WAKE_FAR : WSX_WAKE_THIEF);
 }
 
 /* @p has found a task. Whatever else is queued, its own haul included, needs another P. */
@@ -106,17 +107,32 @@ void wsx_pass_on(struct wsx_p *p)
 	p->searching = false;
 	wsx_hand_over(p->ex);
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_pass_on);
 
-/* Rings at the first tick after a wake-up, if the P's CPU is busy then. */
-void wsx_late_alarm(struct wsx_lazy_alarm *alarm)
+/* Rings at each tick of the P's CPU, from a wake-up until the P parks or pauses. */
+void wsx_tick_alarm(struct wsx_lazy_alarm *alarm)
 {
-	struct wsx_p *p = container_of(alarm, struct wsx_p, late_alarm);
+	struct wsx_p *p = container_of(alarm, struct wsx_p, tick_alarm);
 	int state = cmpxchg(&p->state, WSX_P_SUMMONED, WSX_P_CALLED);
 
 	if (state == WSX_P_SUMMONED)
 		atomic_dec_return(&p->ex->nr_searching);
 	if (state == WSX_P_SUMMONED || state == WSX_P_CALLED)
 		wsx_hand_over(p->ex);
+	if (state == WSX_P_ACTIVE)
+		wsx_check_worker(p);
+	if (state != WSX_P_IDLE && state != WSX_P_HELD && !READ_ONCE(p->paused)) {
+		preempt_disable();
+		wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
+		preempt_enable();
+	}
+}
+
+/* The caller is about to sleep, and its CPU's P might as well work meanwhile. */
+void wsx_lend_cpu(struct wsx_executor *ex)
+{
+	if (wsx_should_wake(ex) && wsx_has_work(ex, true))
+		wsx_wake(ex, wsx_cpu_p(ex, wsx_host_cpu()), WSX_WAKE_NEAR);
 }
 
 /*
@@ -136,8 +152,7 @@ void wsx_release(struct wsx_p *p)
 		return;
 	/* Its barrier pairs with the producers' in spawn.c. */
 	atomic_inc_return(&p->ex->nr_idle);
-	if (wsx_should_wake(p->ex) && wsx_has_work(p->ex))
-		wsx_wake(p->ex, p, true);
+	wsx_lend_cpu(p->ex);
 }
 
 /*
@@ -160,15 +175,12 @@ bool wsx_park(struct wsx_p *p)
 	if (p->searching)
 		atomic_dec_return(&ex->nr_searching);
 	p->searching = false;
-	found = !wsx_fifo_empty(&p->inbox) || wsx_p_stopped(p) ||
-		(!atomic_read(&ex->nr_searching) && wsx_has_work(ex));
+	found = !wsx_fifo_empty(&p->inbox) || wsx_p_stopped(p) || READ_ONCE(p->retiring) ||
+		(!atomic_read(&ex->nr_searching) && wsx_has_work(ex, false));
 
 	if (likely(!found)) {
 		wsx_count(p, parks, 1);
-		/* Pairs with wsx_all_napping(), as does the swap in wsx_search(). */
-		smp_store_release(&p->naps, p->naps + 1);
-		wsx_host_sleep(&p->host, &p->state, WSX_P_IDLE);
-		WRITE_ONCE(p->naps, p->naps + 1);
+		wsx_nap(p, &p->state, WSX_P_IDLE);
 	}
 
 	/* It stays called or summoned until it searches, in case it is held up before that. */
@@ -176,21 +188,28 @@ bool wsx_park(struct wsx_p *p)
 		if (!wsx_claim(p, WSX_P_CALLED))
 			cmpxchg(&p->state, WSX_P_HELD, WSX_P_CALLED);
 	}
-	if (unlikely(found)) {
-		wsx_lazy_alarm_set(&p->late_alarm, p->cpu);
-		if (wsx_host_should_yield(&p->host))
-			wsx_pass_on(p);
-	}
+	wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
+	/* If the worker is about to give way, the work should not wait for it. */
+	if (unlikely(found) && wsx_host_should_yield(&p->worker->host))
+		wsx_pass_on(p);
 	preempt_enable();
 	return found;
 }
 
-/* Keeps @p from parking again, so that its worker can be told to exit. */
+/* Sends @p's worker back to the host, to see a change that the caller has made. */
+void wsx_p_rouse(struct wsx_p *p)
+{
+	/* Pairs with wsx_park() and wsx_p_retire(). */
+	smp_mb();
+	wsx_claim(p, WSX_P_CALLED);
+	wsx_host_wake(&wsx_p_worker(p)->host);
+}
+
+/* Keeps @p's threads from sleeping again, so that they can be told to exit. */
 void wsx_p_stop(struct wsx_p *p)
 {
 	WRITE_ONCE(p->stopped, true);
-	/* Pairs with wsx_park(). */
-	smp_mb();
-	wsx_claim(p, WSX_P_CALLED);
-	wsx_host_wake(&p->host);
+	WRITE_ONCE(p->retiring, false);
+	wsx_p_rouse(p);
+	wsx_rouse_spares(p);
 }

@@ -3,7 +3,7 @@
 
 #include <linux/minmax.h>
 
-#include "sched/sched.h"
+#include "sched/search.h"
 
 #define WSX_TICK_NS	200000
 
@@ -12,6 +12,12 @@ static __always_inline void wsx_start_period(struct wsx_p *p, u64 now)
 	p->tick_ns = now;
 	p->tick_jiffies = wsx_host_jiffies();
 	p->budget = p->tick_tasks;
+}
+
+static __always_inline bool wsx_others_wait(struct wsx_p *p)
+{
+	return !wsx_fifo_empty(&p->ex->global) || !wsx_fifo_empty(&p->inbox) ||
+	       !wsx_queue_empty(&p->queue);
 }
 
 /*
@@ -30,7 +36,7 @@ static void wsx_tick(struct wsx_p *p)
 		p->tick_tasks = min(2 * p->tick_tasks, WSX_TICK_TASKS);
 	wsx_start_period(p, now);
 	/* Among long tasks each is a tick, and starting over would serve only the first source. */
-	if (!p->owed)
+	if (!p->owed && wsx_others_wait(p))
 		p->owed = WSX_OWED_GLOBAL | WSX_OWED_INBOX | WSX_OWED_QUEUE | WSX_OWED_NEXT;
 
 	if (p->count.next == p->tick_next)
@@ -40,28 +46,31 @@ static void wsx_tick(struct wsx_p *p)
 		clear_bit(p->index, p->ex->parked);
 }
 
-static __always_inline struct wsx_task *wsx_take_local(struct wsx_p *p)
+/* @streak is how many more tasks may come from the slot ahead of the queue. */
+static __always_inline struct wsx_task *wsx_take_local(struct wsx_p *p, unsigned int *streak)
 {
 	struct wsx_task *task;
 
-	if (p->streak >= WSX_NEXT_STREAK || !READ_ONCE(p->next)) {
-		p->streak = 0;
+	if (!READ_ONCE(p->next) || !(*streak)--) {
+		*streak = WSX_NEXT_STREAK;
 		task = wsx_queue_pop(&p->queue);
 		if (task || !READ_ONCE(p->next))
 			return task;
 	}
-	p->streak++;
 	return wsx_take_next(p) ?: wsx_queue_pop(&p->queue);
 }
 
-static __always_inline void wsx_run_task(struct wsx_p *p, struct wsx_task *task)
+static __always_inline void wsx_run_task(struct wsx_worker *w, struct wsx_task *task)
 {
-	wsx_count(p, tasks, 1);
-	/* Pairs with wsx_synchronize(): whoever sees what the task did sees it counted. */
+	unsigned long turn = w->turn;
+
+	/* Pairs with wsx_take_over(). */
+	smp_store_release(&w->turn, turn + 1);
+	/* Pairs with wsx_synchronize(): whoever sees what the task did sees its turn. */
 	smp_wmb();
 	task->fn(task);
-	/* Pairs with wsx_task_returned(). */
-	smp_store_release(&p->finished, p->count.tasks);
+	/* Pairs with wsx_in_turn(). */
+	smp_store_release(&w->turn, turn + 2);
 }
 
 static __always_inline bool wsx_rest(struct wsx_p *p)
@@ -73,50 +82,129 @@ static __always_inline bool wsx_rest(struct wsx_p *p)
 	return still_up;
 }
 
-/*
- * Runs tasks until the next fairness tick, the end of a park, or the host's
- * need of its thread. The host calls it in a loop, and offers the CPU to others
- * unless it returns false, having just parked.
- */
-bool wsx_p_run(struct wsx_p *p)
+static noinline void wsx_unpause(struct wsx_p *p)
 {
+	WRITE_ONCE(p->paused, false);
+	/* Pairs with the start of the alarm's ring: it sees us back, or we see it unset. */
+	smp_mb();
+	preempt_disable();
+	wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
+	preempt_enable();
+}
+
+/* Runs tasks until the next fairness tick, or anything rarer. Returns false to park. */
+static __always_inline bool wsx_run_period(struct wsx_worker *w, struct wsx_p *p)
+{
+	unsigned int budget = p->budget, streak = p->streak, owed = p->owed;
+	unsigned long jiffy = p->tick_jiffies;
 	struct wsx_task *task;
 
 	do {
-		task = unlikely(p->owed) ? wsx_take_owed(p) : NULL;
+		task = NULL;
+		if (unlikely(owed)) {
+			task = wsx_take_owed(p);
+			owed = p->owed;
+		}
+		task = task ?: wsx_take_local(p, &streak) ?: wsx_search(p);
 		if (!task)
-			task = wsx_take_local(p);
-		if (!task)
-			task = wsx_search(p);
-		if (!task)
-			return wsx_rest(p);
-		wsx_run_task(p, task);
-	} while (likely(--p->budget && p->tick_jiffies == wsx_host_jiffies() &&
-			!wsx_host_should_yield(&p->host)));
+			return false;
+		wsx_count(p, tasks, 1);
+		wsx_run_task(w, task);
+		barrier();
+		/* One branch for all that is rare. */
+	} while (likely(--budget) && likely(!((unsigned long)READ_ONCE(w->claim) |
+			 (jiffy ^ wsx_host_jiffies()) | wsx_host_should_yield(&w->host))));
 
-	/* Give way by parking if possible, or the next spawn would take us for busy. */
-	if (wsx_host_should_yield(&p->host) && !READ_ONCE(p->next) &&
-	    !wsx_has_work(p->ex))
-		return wsx_rest(p);
-	if (!p->budget || p->tick_jiffies != wsx_host_jiffies())
-		wsx_tick(p);
+	if (likely(wsx_owns_p(w))) {
+		p->budget = budget;
+		p->streak = streak;
+	}
+	return true;
+}
+
+/*
+ * Runs tasks until the next jiffy, the end of a park, the loss of the P, or the
+ * host's need of its thread. The host calls it in a loop unless @w is a spare,
+ * and offers the CPU to others unless it returns false, having just parked.
+ */
+bool wsx_p_run(struct wsx_worker *w)
+{
+	struct wsx_p *p = w->p;
+	bool new_jiffy, yield;
+
+	if (unlikely(p->paused))
+		wsx_unpause(p);
+	do {
+		if (!wsx_run_period(w, p))
+			return wsx_rest(p);
+		if (unlikely(wsx_is_spare(w)))
+			return true;
+
+		yield = wsx_host_should_yield(&w->host);
+		/* Give way by parking if possible, or the next spawn would take us for busy. */
+		if (yield && !READ_ONCE(p->next) && !wsx_has_work(p->ex, true))
+			return wsx_rest(p);
+		new_jiffy = p->tick_jiffies != wsx_host_jiffies();
+		if (new_jiffy || !p->budget)
+			wsx_tick(p);
+	} while (!yield && !new_jiffy);
+
+	/* No thief can take the slot between tasks, and the worker may be away for long. */
+	if (yield)
+		wsx_spill_next(p);
 	return true;
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_p_run);
 
-/* For a worker that is about to die: runs all that is queued on any P, and never parks. */
-void wsx_p_flush(struct wsx_p *p)
+/* @p's CPU is offline: leaves its tasks to the others, and sleeps outside the idle set. */
+void wsx_p_retire(struct wsx_p *p)
 {
 	struct wsx_task *task;
 
-	wsx_p_stop(p);
-	do {
-		task = wsx_take_local(p) ?: wsx_search(p);
-		if (task)
-			wsx_run_task(p, task);
-		else
-			wsx_pass_on(p);
+	wsx_p_pause(p);
+	preempt_disable();
+	wsx_become_active(p);
+	while ((task = wsx_queue_pop(&p->queue) ?: wsx_take_inbox(p, WSX_QUEUE_HALF))) {
+		wsx_push_global(p->ex, task, task, 1);
+		wsx_count(p, shed, 1);
+	}
+	wsx_pass_on(p);
+	wsx_nap(p, &p->retiring, true);
+	/* Pairs with wsx_drained(). */
+	smp_mb();
+	preempt_enable();
+}
+
+/* A task from any inbox or the global queue, for a thread that needs no P. */
+static struct wsx_task *wsx_take_loose(struct wsx_executor *ex)
+{
+	unsigned int i = 0, nr_ps = wsx_nr_ps(ex);
+	struct wsx_task *task = NULL;
+	struct wsx_fifo *fifo;
+
+	while (!task && i <= nr_ps) {
+		fifo = i < nr_ps ? &ex->ps[i]->inbox : &ex->global;
+		i += wsx_fifo_empty(fifo);
+		preempt_disable();
+		task = wsx_fifo_take(fifo, NULL, 1).first;
+		preempt_enable();
 		cond_resched();
-	} while (task || wsx_has_work(p->ex));
-	wsx_unwatch_next(p);
+	}
+	return task;
+}
+
+/*
+ * For each thread of an executor whose threads are all dying, once the host no
+ * longer calls it a worker: runs its P's tasks, and whatever these spawn.
+ */
+void wsx_flush(struct wsx_worker *w)
+{
+	struct wsx_p *p = w->p;
+	bool owner = !wsx_is_spare(w);
+	struct wsx_task *task;
+
+	if (owner)
+		wsx_p_pause(p);
+	while ((task = (owner ? wsx_queue_pop(&p->queue) : NULL) ?: wsx_take_loose(p->ex)))
+		task->fn(task);
 }

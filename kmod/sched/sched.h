@@ -8,18 +8,23 @@
  *   W  the P's worker alone uses it
  *   R  the P's worker writes it, and others may read it
  *   A  atomic operations
+ *   F  the P's forks_lock
+ *   S  the P's spares_lock
+ *   T  the P's tick_alarm alone uses it
  *   H  the host serialises writers, and readers acquire
  */
 #ifndef _WSX_SCHED_SCHED_H
 #define _WSX_SCHED_SCHED_H
 
 #include <linux/bitops.h>
+#include <linux/spinlock.h>
 #include <uapi/wsx.h>
+#include <wsx/forks.h>
 
 #include "host/host.h"
 #include "sched/fifo.h"
 
-#define WSX_TICK_TASKS		61
+#define WSX_TICK_TASKS		61U
 #define WSX_NEXT_STREAK		3
 
 /* Where a P stands in the park protocol; see idle.c. */
@@ -39,22 +44,55 @@ enum {
 	WSX_OWED_NEXT	= BIT(3),
 };
 
+/* Which P to wake. */
+enum wsx_choice {
+	WSX_WAKE_FAR,		/* that of the waker's own CPU last */
+	WSX_WAKE_NEAR,		/* that one first */
+	WSX_WAKE_THIEF,		/* for forks: none whose CPU is busy with forks already */
+};
+
+/* See watch.c. */
+struct wsx_watch {
+	struct wsx_alarm alarm;
+	unsigned long mark;		/* A */
+	u32 ns;				/* A: the period */
+};
+
+/* A thread that runs a P, or is a spare of that P; see handoff.c. */
+struct wsx_worker {
+	struct wsx_p *p;		/* C */
+	struct wsx_worker *sibling;	/* C: the P's next worker */
+	unsigned long turn;		/* R, by this worker: odd while it is in a task */
+	bool inside;			/* likewise: that task is using the P */
+	struct wsx_worker *claim;	/* A: NULL while it has the P, itself while not */
+	struct wsx_host host;		/* the host's */
+
+	unsigned long overdue;		/* A: a turn that has lasted too long */
+	struct list_head node;		/* S: among the P's spares */
+	int roused;			/* S */
+	bool starting;			/* S */
+	u64 idle_since;			/* this worker's */
+	bool unused;			/* H: no thread has it */
+} ____cacheline_aligned_in_smp;
+
 struct wsx_p {
 	struct wsx_executor *ex;	/* C */
 	unsigned int cpu;		/* C */
 	unsigned int index;		/* C: in ex->ps */
-	struct wsx_host host;		/* the host's */
+	struct wsx_worker *worker;	/* A: who runs it now */
+	struct wsx_worker *workers;	/* H: all that it ever had */
 
 	/* What every task touches */
 	struct wsx_task *next ____cacheline_aligned_in_smp;	/* A: the next-task slot */
-	unsigned long finished;		/* R: trails wsx_started() while a task runs */
+	atomic_t next_thieves;
 	unsigned long tick_jiffies;	/* W: jiffies at the last fairness tick */
 	unsigned int budget;		/* W: tasks left until the next */
 	unsigned int owed;		/* W: the sources that the last has yet to serve */
-	unsigned int streak;		/* W: tasks in a row from the next-task slot */
-	bool watched;			/* R: next_alarm is to keep ringing */
+	unsigned int streak;		/* W: see wsx_take_local() */
+	unsigned long unwatched;	/* R: next_watch is to stop ringing */
+	bool paused;			/* R: its worker is away, so tick_alarm may stop */
 	bool searching;			/* W: counted in nr_searching */
-	struct wsx_counters count;	/* R */
+	struct wsx_counters count;	/* R: but spawned leaves out next */
 
 	u64 tick_ns;			/* W: the clock at the last tick, or 0 after a rest */
 	unsigned int tick_tasks;	/* W: tasks between ticks */
@@ -62,22 +100,52 @@ struct wsx_p {
 	u32 random;			/* W */
 	u32 spin_ns;			/* W: how long to search before parking */
 	u64 spin_start;			/* W: when a search that timed out began, or 0 */
+	u64 drained_ns;			/* W: when it emptied another's busy inbox, or 0 */
 	unsigned long naps;		/* R: odd while parked after a last look */
 
-	struct wsx_alarm next_alarm;
-	unsigned long watch_tasks;	/* A: wsx_started() when next_alarm was set */
-	u32 watch_ns;			/* A: what it was set to */
+	struct wsx_watch next_watch;
 
 	int state ____cacheline_aligned_in_smp;	/* A */
 	bool stopped;			/* A */
-	struct wsx_lazy_alarm late_alarm;
+	int retiring;			/* H: its CPU is offline, and others are not */
+	struct wsx_lazy_alarm tick_alarm;
+	unsigned long checked_task;	/* T: wsx_started() at the last ring */
+	u64 checked_runtime;		/* T: its worker's CPU time when that was first seen */
+
+	raw_spinlock_t spares_lock;
+	struct list_head spares;	/* S: asleep; the last to finish a task comes first */
+	struct wsx_worker *called;	/* S: a spare that is on its way to look */
+	unsigned int nr_workers;	/* S */
+	unsigned int nr_starting;	/* S: those whose threads have yet to run */
+
+	raw_spinlock_t forks_lock ____cacheline_aligned_in_smp;
+	struct list_head stacks;	/* F: oldest first */
+	unsigned int nr_stacks;		/* F to write */
+	unsigned long listings;		/* F to write: times that nr_stacks left 0 */
+	atomic_t guests;		/* other threads than its worker that run jobs on its CPU */
+	int forks_watched;		/* A */
+	struct wsx_watch forks_watch;
 
 	struct wsx_fifo inbox;
 	struct wsx_queue queue ____cacheline_aligned_in_smp;
 };
 
+/* The timers that have come due on one CPU, and a task that runs them; see lib/timer.c. */
+struct wsx_lane {
+	struct wsx_task task;
+	struct wsx_executor *ex;
+	struct list_head due;
+	bool queued;
+};
+
 struct wsx_executor {
 	unsigned int flags;		/* C */
+	unsigned int max_spares;	/* C */
+	unsigned int reserved_spares;	/* C */
+	/* C: asks the host to act on wsx_needs_spare(). Any context. */
+	void (*tend)(struct wsx_executor *ex);
+	void *host;			/* C: the host's */
+	struct wsx_lane *lanes;		/* C: by CPU, if modules can use the executor */
 	unsigned int nr_ps;		/* H */
 	struct wsx_p **ps;		/* H: the first nr_ps are set */
 	unsigned long *parked;		/* A: a bit for each of them */
@@ -88,7 +156,7 @@ struct wsx_executor {
 	atomic_long_t global_len ____cacheline_aligned_in_smp;	/* never too low */
 	struct wsx_fifo global;
 
-	struct wsx_p *by_cpu[];		/* H: NULL for a CPU without a P */
+	struct wsx_p *by_cpu[];		/* H: NULL for a CPU without a P, or offline */
 };
 
 #define wsx_count(p, name, n) WRITE_ONCE((p)->count.name, (p)->count.name + (n))
@@ -111,12 +179,61 @@ static __always_inline struct wsx_p *wsx_cpu_p(struct wsx_executor *ex, unsigned
 	return smp_load_acquire(&ex->by_cpu[cpu]);
 }
 
+static __always_inline struct wsx_worker *wsx_p_worker(struct wsx_p *p)
+{
+	/* Pairs with wsx_take_over(). */
+	return smp_load_acquire(&p->worker);
+}
+
+static inline struct wsx_worker *wsx_first_worker(struct wsx_p *p)
+{
+	/* Pairs with wsx_worker_get(). */
+	return smp_load_acquire(&p->workers);
+}
+
+#define wsx_for_each_worker(w, p) for (w = wsx_first_worker(p); w; w = w->sibling)
+
+bool wsx_refuse_claim(struct wsx_worker *w);
+
+/* For @w's thread, just after it has set @inside or ended a turn. */
+static __always_inline bool wsx_owns_p(struct wsx_worker *w)
+{
+	bool unclaimed;
+
+	/* A spare makes these full barriers when it needs them; see wsx_take_over(). */
+	barrier();
+	unclaimed = !READ_ONCE(w->claim);
+	barrier();
+	return likely(unclaimed) || wsx_refuse_claim(w);
+}
+
+static __always_inline bool wsx_has_forks(const struct wsx_p *p)
+{
+	return READ_ONCE(p->nr_stacks);
+}
+
+/* Busy-waits for @ns, and returns the time. */
+static inline u64 wsx_pause(u64 ns)
+{
+	u64 start = wsx_host_clock(), now;
+
+	cpu_relax();
+	do {
+		now = wsx_host_clock();
+	} while (now - start < ns);
+	return now;
+}
+
+/* Between tasks. The swap is needed only while a thief is about; see wsx_steal_next(). */
 static __always_inline struct wsx_task *wsx_take_next(struct wsx_p *p)
 {
-	struct wsx_task *task = xchg(&p->next, NULL);
+	struct wsx_task *task;
 
-	if (likely(task))
-		wsx_count(p, next, 1);
+	barrier();
+	if (unlikely(atomic_read_acquire(&p->next_thieves)))
+		return xchg(&p->next, NULL);
+	task = READ_ONCE(p->next);
+	WRITE_ONCE(p->next, NULL);
 	return task;
 }
 
@@ -126,15 +243,16 @@ static __always_inline bool wsx_should_wake(struct wsx_executor *ex)
 	return atomic_read(&ex->nr_idle) > 0 && !atomic_read(&ex->nr_searching);
 }
 
-/* Next-task slots do not count: next_alarm looks after those. */
-static __always_inline bool wsx_has_work(struct wsx_executor *ex)
+/* Next-task slots do not count, and fork stacks need not: each has a watch. */
+static __always_inline bool wsx_has_work(struct wsx_executor *ex, bool count_forks)
 {
 	unsigned int i, nr_ps = wsx_nr_ps(ex);
 
 	if (!wsx_fifo_empty(&ex->global))
 		return true;
 	for (i = 0; i < nr_ps; i++) {
-		if (!wsx_queue_empty(&ex->ps[i]->queue) || !wsx_fifo_empty(&ex->ps[i]->inbox))
+		if (!wsx_queue_empty(&ex->ps[i]->queue) || !wsx_fifo_empty(&ex->ps[i]->inbox) ||
+		    (count_forks && wsx_has_forks(ex->ps[i])))
 			return true;
 	}
 	return false;
@@ -142,40 +260,86 @@ static __always_inline bool wsx_has_work(struct wsx_executor *ex)
 
 /* executor.c: for the host */
 struct wsx_executor *wsx_executor_alloc(unsigned int flags);
+void wsx_executor_silence(struct wsx_executor *ex);
 void wsx_executor_free(struct wsx_executor *ex);
 struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu);
+void wsx_p_free(struct wsx_p *p);
 void wsx_p_attach(struct wsx_p *p);
 
 /* spawn.c */
 bool wsx_spawn_list(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
 		    unsigned int count, bool will_sleep);
+void wsx_push_global(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
+		     unsigned int count);
+void wsx_spill_next(struct wsx_p *p);
 void wsx_p_pause(struct wsx_p *p);
 void wsx_next_alarm(struct wsx_alarm *alarm);
 
 static inline void wsx_unwatch_next(struct wsx_p *p)
 {
-	if (!p->watched || READ_ONCE(p->next))
+	if (p->unwatched || READ_ONCE(p->next))
 		return;
-	WRITE_ONCE(p->watched, false);
-	wsx_alarm_cancel(&p->next_alarm);
+	WRITE_ONCE(p->unwatched, true);
+	wsx_alarm_cancel(&p->next_watch.alarm);
 }
 
-/* search.c */
-struct wsx_task *wsx_take_owed(struct wsx_p *p);
-struct wsx_task *wsx_search(struct wsx_p *p);
-
 /* idle.c */
-void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, bool stay_near);
+void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, enum wsx_choice choice);
 struct wsx_p *wsx_hold(struct wsx_executor *ex);
 void wsx_release(struct wsx_p *p);
 void wsx_pass_on(struct wsx_p *p);
 bool wsx_park(struct wsx_p *p);
-void wsx_late_alarm(struct wsx_lazy_alarm *alarm);
+void wsx_lend_cpu(struct wsx_executor *ex);
+void wsx_tick_alarm(struct wsx_lazy_alarm *alarm);
+void wsx_p_rouse(struct wsx_p *p);
 void wsx_p_stop(struct wsx_p *p);
 
-/* run.c: for the host, on the P's worker */
-bool wsx_p_run(struct wsx_p *p);
-void wsx_p_flush(struct wsx_p *p);
+/* Sleeps, with nothing to do, while *@word is @value. A full barrier comes before any take. */
+static __always_inline void wsx_nap(struct wsx_p *p, const int *word, int value)
+{
+	/* Pairs with wsx_all_napping(). */
+	smp_store_release(&p->naps, p->naps + 1);
+	wsx_host_sleep(&p->worker->host, word, value);
+	WRITE_ONCE(p->naps, p->naps + 1);
+}
+
+/* watch.c */
+void wsx_watch_start(struct wsx_watch *watch, unsigned long mark);
+void wsx_watch_again(struct wsx_watch *watch, struct wsx_p *p, bool has_work, unsigned long mark);
+
+/* forks.c */
+void wsx_stack_init(struct wsx_stack *stack, struct wsx_executor *ex, struct wsx_group *group,
+		    void (*run)(struct wsx_task *), const struct wsx_fork *root);
+void wsx_stack_ripen(struct wsx_stack *stack);
+void wsx_stack_close(struct wsx_stack *stack);
+struct wsx_task *wsx_steal_fork(struct wsx_p *victim, bool *patient);
+struct wsx_task *wsx_steal_back(const struct wsx_stack *waiter, const struct wsx_fork *root);
+void wsx_forks_alarm(struct wsx_alarm *alarm);
+
+/* workers.c: for the host */
+struct wsx_worker *wsx_worker_get(struct wsx_p *p);
+bool wsx_lacks_spares(struct wsx_executor *ex);
+int wsx_add_spare(struct wsx_p *p, int (*start)(struct wsx_worker *));
+int wsx_start_spares(struct wsx_executor *ex, int (*start)(struct wsx_worker *));
+void wsx_reap(struct wsx_executor *ex, void (*stop)(void *handle));
+
+/* handoff.c */
+bool wsx_needs_spare(struct wsx_p *p);
+void wsx_call_spare(struct wsx_p *p);
+void wsx_check_worker(struct wsx_p *p);
+bool wsx_stand_by(struct wsx_worker *w);
+void wsx_rouse_spares(struct wsx_p *p);
+
+/* For @w's own thread, between tasks. */
+static inline bool wsx_is_spare(const struct wsx_worker *w)
+{
+	return READ_ONCE(w->claim) == w;
+}
+
+/* run.c: for the host, on the worker's thread */
+bool wsx_p_run(struct wsx_worker *w);
+void wsx_p_retire(struct wsx_p *p);
+void wsx_flush(struct wsx_worker *w);
 
 static inline bool wsx_p_stopped(const struct wsx_p *p)
 {

@@ -4,22 +4,17 @@
 #include <linux/log2.h>
 #include <linux/minmax.h>
 
-#include "sched/sched.h"
+#include "sched/search.h"
 
+/* Each reaches further: SMT siblings, the cache, the node, all. */
 #define WSX_STEAL_ROUNDS	4
 /* How long a victim gets to run its next task itself. */
 #define WSX_NEXT_GRACE_NS	3000
 /* Between looks, so that a spinning P leaves the producers' cache lines alone. */
 #define WSX_SPIN_PAUSE_NS	500
-#define WSX_SPIN_MAX_NS		100000
-
-static __always_inline struct wsx_task *wsx_take_inbox(struct wsx_p *p, unsigned long max)
-{
-	struct wsx_haul haul = wsx_fifo_take(&p->inbox, &p->queue, max);
-
-	wsx_count(p, inbox, haul.count);
-	return haul.first;
-}
+/* A thief that keeps on a producer's heels slows it down, so it lets an inbox refill. */
+#define WSX_REFILL_NS		5000
+#define WSX_SPIN_MAX_NS		100000U
 
 /* Takes @p's fair share of the global queue, up to @max tasks. */
 static struct wsx_task *wsx_take_global(struct wsx_p *p, unsigned long max)
@@ -60,18 +55,6 @@ struct wsx_task *wsx_take_owed(struct wsx_p *p)
 	return task;
 }
 
-/* Busy-waits for @ns, and returns the time. */
-static u64 wsx_pause(u64 ns)
-{
-	u64 start = wsx_host_clock(), now;
-
-	cpu_relax();
-	do {
-		now = wsx_host_clock();
-	} while (now - start < ns);
-	return now;
-}
-
 static struct wsx_task *wsx_steal_queued(struct wsx_p *p, struct wsx_p *victim)
 {
 	struct wsx_haul haul = {};
@@ -83,20 +66,33 @@ static struct wsx_task *wsx_steal_queued(struct wsx_p *p, struct wsx_p *victim)
 	if (!haul.count) {
 		haul = wsx_fifo_take(&victim->inbox, &p->queue, WSX_QUEUE_HALF);
 		wsx_count(p, stolen_inbox, haul.count);
+		/* A held P's producer is waiting for these very tasks. */
+		if (haul.count > 1 && haul.count < WSX_QUEUE_HALF &&
+		    READ_ONCE(victim->state) != WSX_P_HELD)
+			p->drained_ns = wsx_host_clock();
 	}
 	return haul.first;
 }
 
-/* Takes @victim's next task if the victim is still in the same task after a short wait. */
+/*
+ * Takes @victim's next task if its worker stays in one task for a short wait.
+ * If it is still there after the fence, it will see our count when it comes out.
+ */
 static struct wsx_task *wsx_steal_next(struct wsx_p *p, struct wsx_p *victim)
 {
-	unsigned long tasks = wsx_started(victim);
-	struct wsx_task *task;
+	struct wsx_worker *w = wsx_p_worker(victim);
+	unsigned long turn = READ_ONCE(w->turn);
+	struct wsx_task *task = NULL;
 
 	wsx_pause(WSX_NEXT_GRACE_NS);
-	if (wsx_started(victim) != tasks)
+	if (!(turn & 1) || READ_ONCE(w->turn) != turn || !READ_ONCE(victim->next))
 		return NULL;
-	task = xchg(&victim->next, NULL);
+	atomic_inc(&victim->next_thieves);
+	wsx_host_fence_worker(&w->host);
+	/* Pairs with wsx_run_task(), and with wsx_take_over() for a change of worker. */
+	if (smp_load_acquire(&w->turn) == turn && wsx_p_worker(victim) == w)
+		task = xchg(&victim->next, NULL);
+	atomic_dec_return(&victim->next_thieves);
 	wsx_count(p, stolen_next, !!task);
 	return task;
 }
@@ -107,28 +103,45 @@ static u32 wsx_random(struct wsx_p *p)
 	return p->random;
 }
 
-/* Visits every other P once. An odd stride covers any power of two. */
-static struct wsx_task *wsx_steal_round(struct wsx_p *p, bool last)
+static bool wsx_looks_busy(struct wsx_p *victim, bool last)
 {
-	unsigned int nr_ps = wsx_nr_ps(p->ex), span = roundup_pow_of_two(nr_ps), left;
-	u32 index = wsx_random(p) >> 16, stride = (wsx_random(p) >> 16) | 1;
-	struct wsx_p *victim, *has_next = NULL;
-	struct wsx_task *task;
+	return !wsx_queue_empty(&victim->queue) || READ_ONCE(victim->inbox.head) ||
+	       wsx_has_forks(victim) || (last && READ_ONCE(victim->next));
+}
 
-	for (left = span; left; left--) {
+/*
+ * Visits the Ps that are at most @reach away, each once: an odd stride covers
+ * any power of two. @p's own queues are empty, but others list forks on it.
+ */
+static struct wsx_task *wsx_steal_round(struct wsx_p *p, unsigned int reach, bool *patient)
+{
+	unsigned int nr_ps = wsx_nr_ps(p->ex), span = roundup_pow_of_two(nr_ps), left, distance;
+	u32 index = wsx_random(p) >> 16, stride = (wsx_random(p) >> 16) | 1;
+	bool last = reach == WSX_STEAL_ROUNDS - 1;
+	struct wsx_p *victim, *has_next = NULL;
+	struct wsx_task *task = NULL;
+
+	for (left = span; left && !task; left--) {
 		index = (index + stride) & (span - 1);
-		if (index >= nr_ps)
+		if (index >= nr_ps || !wsx_looks_busy(p->ex->ps[index], last))
 			continue;
 		victim = p->ex->ps[index];
-		if (victim == p)
+		distance = wsx_host_distance(p->cpu, victim->cpu);
+		if (distance > reach)
 			continue;
-		task = wsx_steal_queued(p, victim);
-		if (task)
-			return task;
+		if (victim != p)
+			task = wsx_steal_queued(p, victim);
+		/* These take a lock that the victim needs, so only once in a look. */
+		if (!task && distance == reach && wsx_has_forks(victim)) {
+			task = wsx_steal_fork(victim, patient);
+			wsx_count(p, stolen_forks, !!task);
+			/* Forks come in series, and their thread does not wait for a thief. */
+			p->spin_ns = max(p->spin_ns, WSX_SPIN_MAX_NS / 2);
+		}
 		if (last && !has_next && READ_ONCE(victim->next))
 			has_next = victim;
 	}
-	return has_next ? wsx_steal_next(p, has_next) : NULL;
+	return task || !has_next ? task : wsx_steal_next(p, has_next);
 }
 
 /* Makes @p a searcher, unless half of the busy Ps are searching already. */
@@ -153,12 +166,13 @@ static bool wsx_search_begin(struct wsx_p *p)
 static struct wsx_task *wsx_steal(struct wsx_p *p)
 {
 	struct wsx_task *task = NULL;
+	bool patient = true;
 	unsigned int round;
 
 	if (!wsx_search_begin(p))
 		return NULL;
-	for (round = 1; round <= WSX_STEAL_ROUNDS && !task; round++)
-		task = wsx_steal_round(p, round == WSX_STEAL_ROUNDS);
+	for (round = 0; round < WSX_STEAL_ROUNDS && !task; round++)
+		task = wsx_steal_round(p, round, &patient);
 	wsx_count(p, steals, !!task);
 	return task;
 }
@@ -183,13 +197,13 @@ static struct wsx_task *wsx_spin(struct wsx_p *p)
 	struct wsx_task *task = NULL;
 	u64 start, now;
 
-	if (!p->searching || wsx_host_cpu_wanted(&p->host))
+	if (!p->searching || wsx_host_cpu_wanted(&p->worker->host))
 		return NULL;
 	start = wsx_host_clock();
 	for (now = start; now - start < p->spin_ns; ) {
 		now = wsx_pause(WSX_SPIN_PAUSE_NS);
 		task = wsx_look(p);
-		if (task || wsx_host_cpu_wanted(&p->host))
+		if (task || wsx_host_cpu_wanted(&p->worker->host))
 			return task;
 	}
 	p->spin_start = start;
@@ -197,7 +211,7 @@ static struct wsx_task *wsx_spin(struct wsx_p *p)
 }
 
 /* Spin for as long as would have saved the last park, if any spin could have. */
-static void wsx_adapt_spin(struct wsx_p *p)
+void wsx_adapt_spin(struct wsx_p *p)
 {
 	u64 waited = wsx_host_clock() - p->spin_start;
 
@@ -207,25 +221,16 @@ static void wsx_adapt_spin(struct wsx_p *p)
 		p->spin_ns /= 2;
 	p->spin_start = 0;
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_adapt_spin);
 
-/* Returns a task to run, perhaps with more in @p's queue, or NULL if @p should park. */
-struct wsx_task *wsx_search(struct wsx_p *p)
+/* The rest of wsx_search(). */
+struct wsx_task *wsx_search_abroad(struct wsx_p *p)
 {
-	struct wsx_task *task;
+	u64 since = p->drained_ns ? wsx_host_clock() - p->drained_ns : U64_MAX;
 
-	if (p->spin_start)
-		wsx_adapt_spin(p);
-
-	/* Producers rely on a searcher, so it keeps its CPU; it gives up when asked to. */
-	preempt_disable();
-	if (READ_ONCE(p->state) != WSX_P_ACTIVE)
-		p->searching = xchg(&p->state, WSX_P_ACTIVE) == WSX_P_SUMMONED;
-	task = wsx_take_inbox(p, WSX_QUEUE_HALF);
-	if (!task && (p->searching || wsx_has_work(p->ex) || !wsx_host_cpu_wanted(&p->host)))
-		task = wsx_look(p) ?: wsx_spin(p);
-	if (task)
-		wsx_pass_on(p);
-	preempt_enable();
-	return task;
+	if (since < WSX_REFILL_NS)
+		wsx_pause(WSX_REFILL_NS - since);
+	p->drained_ns = 0;
+	return wsx_look(p) ?: wsx_spin(p);
 }
-EXPORT_SYMBOL_IF_KUNIT(wsx_search);
+EXPORT_SYMBOL_IF_KUNIT(wsx_search_abroad);

@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where a new task goes. */
 
-#include <linux/minmax.h>
-
 #include "sched/sched.h"
-
-/* next_alarm's period starts short, and doubles while the slot keeps moving. */
-#define WSX_WATCH_MIN_NS	50000U
-#define WSX_WATCH_MAX_NS	1000000U
-/* While no P is idle, there is no thief to fetch. */
-#define WSX_WATCH_BUSY_NS	4000000U
 
 /**
  * wsx_task_init - prepare a task
@@ -25,40 +17,29 @@ void wsx_task_init(struct wsx_task *task, void (*fn)(struct wsx_task *))
 }
 EXPORT_SYMBOL_GPL(wsx_task_init);
 
-static void wsx_set_next_alarm(struct wsx_p *p, u32 ns)
-{
-	WRITE_ONCE(p->watch_tasks, wsx_started(p));
-	WRITE_ONCE(p->watch_ns, ns);
-	wsx_alarm_set(&p->next_alarm, ns);
-}
-
 /*
  * Filling the next-task slot wakes nobody: most parents return at once, and a
- * chain would wake a P for every link. This alarm fetches a thief for the
- * parent that goes on computing, or sleeps.
+ * chain would wake a P for every link. The watch fetches a thief for the parent
+ * that goes on computing.
  */
 void wsx_next_alarm(struct wsx_alarm *alarm)
 {
-	struct wsx_p *p = container_of(alarm, struct wsx_p, next_alarm);
-	u32 longest = atomic_read(&p->ex->nr_idle) > 0 ? WSX_WATCH_MAX_NS : WSX_WATCH_BUSY_NS;
+	struct wsx_p *p = container_of(alarm, struct wsx_p, next_watch.alarm);
 
-	if (!READ_ONCE(p->watched))
-		return;
-	if (READ_ONCE(p->next) && wsx_started(p) == READ_ONCE(p->watch_tasks) &&
-	    wsx_should_wake(p->ex))
-		wsx_wake(p->ex, p, false);
-	wsx_set_next_alarm(p, min(2 * READ_ONCE(p->watch_ns), longest));
+	if (!READ_ONCE(p->unwatched))
+		wsx_watch_again(&p->next_watch, p, READ_ONCE(p->next), wsx_started(p));
 }
 
 /* Only the worker starts and stops the alarm, so filling the slot needs no barrier. */
 static noinline void wsx_watch_next(struct wsx_p *p)
 {
-	WRITE_ONCE(p->watched, true);
-	wsx_set_next_alarm(p, WSX_WATCH_MIN_NS);
+	WRITE_ONCE(p->unwatched, false);
+	wsx_watch_start(&p->next_watch, wsx_started(p));
 }
 
-static void wsx_push_global(struct wsx_executor *ex, struct wsx_task *first,
-			    struct wsx_task *last, unsigned int count)
+/* Preemption is off. */
+void wsx_push_global(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
+		     unsigned int count)
 {
 	atomic_long_add(count, &ex->global_len);
 	wsx_fifo_push(&ex->global, first, last);
@@ -85,30 +66,43 @@ static __always_inline void wsx_push_local(struct wsx_p *p, struct wsx_task *tas
 	/* Pairs with wsx_park() and wsx_pass_on(): they see the task, or we see them. */
 	smp_mb();
 	if (unlikely(wsx_should_wake(p->ex)))
-		wsx_wake(p->ex, p, false);
+		wsx_wake(p->ex, p, WSX_WAKE_FAR);
 }
 
-/* For a worker that may be away for long: empties the slot, so that the alarm can stop. */
-void wsx_p_pause(struct wsx_p *p)
+/* Moves the next task to the queue. */
+void wsx_spill_next(struct wsx_p *p)
 {
-	struct wsx_task *task = xchg(&p->next, NULL);
+	struct wsx_task *task = wsx_take_next(p);
 
 	if (task)
 		wsx_push_local(p, task);
+}
+
+/* For a worker that is about to stop or freeze: lets the alarms stop. */
+void wsx_p_pause(struct wsx_p *p)
+{
+	wsx_spill_next(p);
 	wsx_unwatch_next(p);
+	WRITE_ONCE(p->paused, true);
+}
+
+static __always_inline void wsx_fill_next(struct wsx_p *p, struct wsx_task *task)
+{
+	wsx_count(p, next, 1);
+	/* Pairs with the swap in wsx_steal_next(). */
+	smp_store_release(&p->next, task);
 }
 
 static __always_inline void wsx_spawn_local(struct wsx_p *p, struct wsx_task *task)
 {
-	wsx_count(p, spawned, 1);
-	if (!READ_ONCE(p->next)) {
-		/* Pairs with the swap in wsx_steal_next(). */
-		smp_store_release(&p->next, task);
-		if (unlikely(!p->watched))
-			wsx_watch_next(p);
-	} else {
+	if (READ_ONCE(p->next)) {
+		wsx_count(p, spawned, 1);
 		wsx_push_local(p, task);
+		return;
 	}
+	wsx_fill_next(p, task);
+	if (unlikely(p->unwatched))
+		wsx_watch_next(p);
 }
 
 /* Returns whether it tried to wake a P. */
@@ -133,9 +127,43 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, struct ws
 	 */
 	wake = wsx_should_wake(ex);
 	if (unlikely(wake))
-		wsx_wake(ex, p, alone || will_sleep);
+		wsx_wake(ex, p, alone || will_sleep ? WSX_WAKE_NEAR : WSX_WAKE_FAR);
 	preempt_enable();
 	return wake;
+}
+
+static noinline void wsx_spawn_one_outside(struct wsx_executor *ex, struct wsx_task *task)
+{
+	wsx_spawn_outside(ex, task, task, 1, false);
+}
+
+/* Whether the caller is @p's worker *@w. If it still owns @p, it will until wsx_leave_p(). */
+static __always_inline bool wsx_enter_p(struct wsx_p *p, struct wsx_worker **w)
+{
+	if (!p)
+		return false;
+	*w = wsx_p_worker(p);
+	if (!wsx_host_is_worker(&(*w)->host))
+		return false;
+	WRITE_ONCE((*w)->inside, true);
+	barrier();
+	return true;
+}
+
+static __always_inline void wsx_leave_p(struct wsx_worker *w)
+{
+	/* Pairs with wsx_take_over(). */
+	smp_store_release(&w->inside, false);
+}
+
+static noinline void wsx_spawn_inside(struct wsx_executor *ex, struct wsx_task *task,
+				      struct wsx_p *p, struct wsx_worker *w)
+{
+	if (likely(wsx_owns_p(w)))
+		wsx_spawn_local(p, task);
+	else
+		wsx_spawn_one_outside(ex, task);
+	wsx_leave_p(w);
 }
 
 /**
@@ -153,13 +181,48 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, struct ws
 void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task)
 {
 	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
+	struct wsx_worker *w;
 
-	if (p && wsx_host_is_worker(&p->host))
-		wsx_spawn_local(p, task);
-	else
-		wsx_spawn_outside(ex, task, task, 1, false);
+	/* All else is in tail calls, so that filling the slot saves no register. */
+	if (!wsx_enter_p(p, &w)) {
+		wsx_spawn_one_outside(ex, task);
+	} else if ((unsigned long)READ_ONCE(w->claim) | (unsigned long)READ_ONCE(p->next) |
+		   READ_ONCE(p->unwatched)) {
+		wsx_spawn_inside(ex, task, p, w);
+	} else {
+		wsx_fill_next(p, task);
+		wsx_leave_p(w);
+	}
 }
 EXPORT_SYMBOL_GPL(wsx_spawn);
+
+/**
+ * wsx_yield - spawn a task behind the work that is waiting on this CPU
+ * @ex: the executor
+ * @task: usually the caller's own, whose function then returns
+ *
+ * Context: As wsx_spawn().
+ */
+void wsx_yield(struct wsx_executor *ex, struct wsx_task *task)
+{
+	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
+	struct wsx_worker *w;
+
+	if (!wsx_enter_p(p, &w)) {
+		wsx_spawn_one_outside(ex, task);
+		return;
+	}
+	if (!wsx_owns_p(w) || !wsx_fifo_empty(&p->inbox)) {
+		wsx_spawn_one_outside(ex, task);
+	} else if (wsx_queue_empty(&p->queue)) {
+		wsx_spawn_local(p, task);
+	} else {
+		wsx_count(p, spawned, 1);
+		wsx_push_local(p, task);
+	}
+	wsx_leave_p(w);
+}
+EXPORT_SYMBOL_GPL(wsx_yield);
 
 /*
  * Spawns @count tasks, linked from @first to @last, at the price of one.

@@ -12,7 +12,8 @@ unsigned long wsx_native_jiffies;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct wsx_alarm *alarms;
-static u64 wake_at;
+static u64 wake_at;	/* 0 while the thread is ringing */
+static bool look_again;
 
 static void *ring_alarms(void *unused)
 {
@@ -32,6 +33,8 @@ static void *ring_alarms(void *unused)
 			if (alarm->due && alarm->due < soonest)
 				soonest = alarm->due;
 		}
+		if (xchg(&look_again, false))
+			continue;
 		wake_at = soonest;
 		until = (struct timespec){ soonest / 1000000000, soonest % 1000000000 };
 		pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until);
@@ -62,7 +65,9 @@ void wsx_alarm_set(struct wsx_alarm *alarm, u64 ns)
 {
 	pthread_mutex_lock(&lock);
 	alarm->due = wsx_host_clock() + ns;
-	if (alarm->due < wake_at)
+	if (!wake_at)
+		look_again = true;
+	else if (alarm->due < wake_at)
 		pthread_cond_signal(&changed);
 	pthread_mutex_unlock(&lock);
 }
@@ -83,4 +88,30 @@ void wsx_alarm_destroy(struct wsx_alarm *alarm)
 		link = &(*link)->next;
 	*link = alarm->next;
 	pthread_mutex_unlock(&lock);
+}
+
+static void ring_lazy(struct wsx_alarm *alarm)
+{
+	struct wsx_lazy_alarm *lazy = container_of(alarm, struct wsx_lazy_alarm, alarm);
+
+	xchg(&lazy->is_set, false);
+	lazy->fn(lazy);
+}
+
+void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
+			 void (*fn)(struct wsx_lazy_alarm *))
+{
+	alarm->fn = fn;
+	wsx_alarm_init(&alarm->alarm, ring_lazy);
+}
+
+void wsx_lazy_alarm_set(struct wsx_lazy_alarm *alarm, unsigned int cpu)
+{
+	if (!READ_ONCE(alarm->is_set) && !xchg(&alarm->is_set, true))
+		wsx_alarm_set(&alarm->alarm, JIFFY_NS);
+}
+
+void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm)
+{
+	wsx_alarm_destroy(&alarm->alarm);
 }

@@ -21,15 +21,26 @@ struct wsx_task {
 
 /* Finish begun work first: steal before looking at the global queue. */
 #define WSX_EXECUTOR_STEAL_FIRST	BIT(0)
+/* Keep running while the system suspends, for work that suspending needs. */
+#define WSX_EXECUTOR_NO_FREEZE		BIT(1)
+
+#define WSX_DEFAULT_SPARES	128
+#define WSX_MAX_SPARES		4096
 
 /**
  * struct wsx_executor_attr - how to build an executor; zero means default
  * @cpus: the CPUs that get a P; by default every housekeeping CPU
  * @flags: WSX_EXECUTOR_* bits
+ * @max_spares: the most threads that a P has beside its worker, for tasks that
+ *	sleep or run long; by default WSX_DEFAULT_SPARES
+ * @reserved_spares: how many of them start at once and never expire. With so
+ *	many tasks asleep, a P still needs no memory to go on
  */
 struct wsx_executor_attr {
 	const struct cpumask *cpus;
 	unsigned int flags;
+	unsigned int max_spares;
+	unsigned int reserved_spares;
 };
 
 /* The shared executor, with one P per housekeeping CPU. */
@@ -37,6 +48,7 @@ extern struct wsx_executor *wsx_system;
 
 void wsx_task_init(struct wsx_task *task, void (*fn)(struct wsx_task *));
 void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task);
+void wsx_yield(struct wsx_executor *ex, struct wsx_task *task);
 void wsx_synchronize(struct wsx_executor *ex);
 
 struct wsx_executor *wsx_executor_create(const char *name, const struct wsx_executor_attr *attr);

@@ -11,14 +11,18 @@
 
 #define EXPORT_SYMBOL_IF_KUNIT(symbol)
 #define nr_cpu_ids		256
+#define lockdep_assert_irqs_enabled() ((void)0)
 #define might_sleep()		((void)0)
 #define cond_resched()		((void)0)
+#define need_resched()		false
 #define preempt_disable()	((void)0)
 #define preempt_enable()	((void)0)
 #define cpu_relax()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 struct wsx_host {
-	pthread_t thread;
+	void *handle;	/* a pthread_t */
+	bool left;
+	bool blocked;	/* in wait_for_completion() */
 	bool crowded;	/* there are more workers than processors */
 	int sleeping;	/* a futex */
 };
@@ -72,7 +76,19 @@ static inline void wsx_host_sleep_us(unsigned int us)
 }
 
 void wsx_host_sleep(struct wsx_host *host, const int *word, int value);
+void wsx_host_sleep_for(struct wsx_host *host, const int *word, int value, u64 ns);
 void wsx_host_wake(struct wsx_host *host);
+void wsx_host_fence(void *thread);
+unsigned long wsx_host_stack_floor(void);
+
+#define wsx_host_now()			wsx_host_clock()
+#define wsx_host_self()			((void *)&wsx_native_cpu)
+#define wsx_host_killed()		false
+#define wsx_host_asleep(host)		READ_ONCE((host)->blocked)
+/* Wall time, so that any other sleep counts as a long task. */
+#define wsx_host_runtime(host)		wsx_host_clock()
+#define wsx_host_fence_worker(host)	wsx_host_fence(host)
+#define wsx_host_distance(cpu, other)	((cpu) == (other) ? 0U : 1U)
 
 struct wsx_alarm {
 	struct wsx_alarm *next;
@@ -85,13 +101,15 @@ void wsx_alarm_set(struct wsx_alarm *alarm, u64 ns);
 void wsx_alarm_cancel(struct wsx_alarm *alarm);
 void wsx_alarm_destroy(struct wsx_alarm *alarm);
 
-/* No thread is pinned here, so none can be kept waiting for one processor. */
 struct wsx_lazy_alarm {
-	char unused;
+	struct wsx_alarm alarm;
+	void (*fn)(struct wsx_lazy_alarm *alarm);
+	int is_set;
 };
 
-#define wsx_lazy_alarm_init(alarm, cpu, fn)	((void)0)
-#define wsx_lazy_alarm_set(alarm, cpu)	((void)0)
-#define wsx_lazy_alarm_destroy(alarm)	((void)0)
+void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
+			 void (*fn)(struct wsx_lazy_alarm *));
+void wsx_lazy_alarm_set(struct wsx_lazy_alarm *alarm, unsigned int cpu);
+void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm);
 
 #endif

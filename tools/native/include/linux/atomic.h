@@ -30,6 +30,7 @@ typedef struct { int counter; } atomic_t;
 typedef struct { long counter; } atomic_long_t;
 
 #define atomic_read(a)			READ_ONCE((a)->counter)
+#define atomic_read_acquire(a)		smp_load_acquire(&(a)->counter)
 #define atomic_set(a, v)		WRITE_ONCE((a)->counter, v)
 #define atomic_add(n, a)		__atomic_add_fetch(&(a)->counter, n, __ATOMIC_RELAXED)
 #define atomic_inc(a)			atomic_add(1, a)
@@ -43,5 +44,14 @@ typedef struct { long counter; } atomic_long_t;
 #define atomic_long_read		atomic_read
 #define atomic_long_add			atomic_add
 #define atomic_long_sub(n, a)		atomic_add(-(long)(n), a)
+
+static inline bool atomic_inc_not_zero(atomic_t *a)
+{
+	int old = atomic_read(a);
+
+	while (old && !atomic_try_cmpxchg(a, &old, old + 1))
+		;
+	return old;
+}
 
 #endif

@@ -14,6 +14,9 @@ static inline void *zeroed_lines(size_t size)
 
 #define kzalloc(size, gfp)		zeroed_lines(size)
 #define kzalloc_node(size, gfp, node)	zeroed_lines(size)
+#define kvcalloc(count, size, gfp)	calloc(count, size)
+#define kvmalloc_array(count, size, gfp) reallocarray(NULL, count, size)
+#define kvfree				free
 #define kfree				free
 #define struct_size(p, member, count)	(sizeof(*(p)) + (count) * sizeof(*(p)->member))
 

@@ -17,11 +17,20 @@
 typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int64_t s64;
+typedef uint8_t u8;
+typedef int (*cmp_r_func_t)(const void *a, const void *b, const void *priv);
 
+#define ERESTARTSYS			512
+#define U64_MAX				UINT64_MAX
 #define U32_MAX				UINT32_MAX
 #define BIT(n)				(1UL << (n))
 #define likely(x)			__builtin_expect(!!(x), 1)
 #define unlikely(x)			__builtin_expect(!!(x), 0)
+#define barrier()			__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define __must_check			__attribute__((__warn_unused_result__))
+#define __uninitialized
+#define __acquires(lock)
+#define __releases(lock)
 #define noinline			__attribute__((__noinline__))
 #define ____cacheline_aligned_in_smp	__attribute__((__aligned__(64)))
 #define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
