@@ -17,6 +17,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+/* The checkers, emulation and a busy machine multiply. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 180
+
 #define MS		1000000ULL
 #define FOR_EVER	WSX_MAX_SPIN_NS
 #define NOBODY		65534
@@ -29,7 +33,7 @@
 
 /* Whether @condition comes true before a generous deadline. */
 #define EVENTUALLY(condition) ({			\
-	int tries_ = 2000;				\
+	int tries_ = 6000;				\
 							\
 	while (!(condition) && --tries_)		\
 		usleep(10000);				\

@@ -21,7 +21,7 @@ run_tests()
 			set -eEo pipefail
 			trap 'echo "line $LINENO: $BASH_COMMAND"' ERR
 			"$name"
-		) &>"$log"
+		) 5>&1 &>"$log"
 		# shellcheck disable=SC2181 # As a condition, the subshell would ignore -e.
 		if (($? == 0)); then
 			ktap_test_pass "${name#test_}"
@@ -42,6 +42,23 @@ fails_with()
 		echo "unexpected: $output"
 		return 1
 	fi
+}
+
+# Prints the ids of the processes whose names match $1.
+threads()
+{
+	{ grep -lsx "$1" /proc/[0-9]*/comm || true; } | cut -d / -f 3
+}
+
+# Loads a client module that loads only if its checks pass, and shows what it logged.
+run_client()
+{
+	local status=0
+
+	dmesg -c >/dev/null
+	insmod "$MODULES/selftests/client/$1.ko" "${@:2}" && rmmod "$1" || status=$?
+	dmesg | sed -n 's/^.*] wsx /# /p' >&5
+	return $status
 }
 
 as_nobody()

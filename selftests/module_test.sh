@@ -13,12 +13,6 @@ unload()
 	timeout 20 sh -c 'until rmmod wsx 2>/dev/null; do sleep 0.1; done'
 }
 
-# Prints the ids of the processes whose names match $1.
-threads()
-{
-	{ grep -lsx "$1" /proc/[0-9]*/comm || true; } | cut -d / -f 3
-}
-
 without_wsx()
 {
 	unload
@@ -36,6 +30,19 @@ test_client_unloads_while_another_floods()
 	rmmod wsx_flood
 }
 
+test_example_modules()
+{
+	local name
+
+	for name in primes fib ticker; do
+		insmod "$MODULES/tools/examples/modules/wsx_$name.ko"
+	done
+	dmesg | grep '9592 primes below 100000'
+	dmesg | grep 'fib(20) is 6765'
+	timeout 20 sh -c 'until grep .. /sys/module/wsx_ticker/parameters/ticks; do :; done'
+	rmmod wsx_primes wsx_fib wsx_ticker
+}
+
 test_open_device_holds_the_module()
 {
 	fails_with wsx rmmod wsx 3</dev/wsx
@@ -46,6 +53,8 @@ test_one_pinned_worker_for_each_cpu()
 	local cpu
 
 	for ((cpu = 0; cpu < $(nproc); cpu++)); do
+		# Once any spares have expired.
+		timeout 20 sh -c "until [ \$(grep -lsx wsx/$cpu /proc/*/comm | wc -l) = 1 ]; do sleep 1; done"
 		grep -x "Cpus_allowed_list:.$cpu" "/proc/$(threads "wsx/$cpu")/status"
 	done
 }

@@ -343,4 +343,33 @@ TEST_F(ops, reading_runs_the_permission_hooks)
 	unlink(path);
 }
 
+TEST(blocked_reads_stall_no_other_task)
+{
+	int watcher = fanotify_init(FAN_CLASS_CONTENT, O_RDONLY | O_LARGEFILE), fd;
+	unsigned char digests[8][WSX_SHA256_SIZE];
+	char path[] = "/tmp/guardedXXXXXX";
+	struct wsx_ring ring;
+
+	fd = mkstemp(path);
+	ASSERT_EQ(3, write(fd, "abc", 3));
+	ASSERT_EQ(0, fanotify_mark(watcher, FAN_MARK_ADD, FAN_ACCESS_PERM, AT_FDCWD, path));
+	fd = open(path, O_RDONLY);
+	unlink(path);
+	ASSERT_EQ(0, wsx_queue_init(8, &ring, 0));
+	for (int i = 0; i < 8; i++)
+		wsx_prep_sha256_file(wsx_get_sqe(&ring), fd, 0, WSX_TO_EOF, digests[i]);
+	ASSERT_EQ(8, wsx_submit(&ring));
+	ASSERT_TRUE(EVENTUALLY(tasks_run(&ring) == 8));
+	EXPECT_EQ(0, run_spin(&ring, 10 * MS));
+	EXPECT_EQ(0, wsx_cq_ready(&ring));
+
+	/* That allows the reads. */
+	close(watcher);
+	ASSERT_EQ(0, wsx_submit_and_wait(&ring, 8));
+	for (int i = 0; i < 8; i++)
+		EXPECT_STREQ(SHA256_ABC, hex(digests[i]));
+	/* The spares expire, and leave the caller, the starter and a worker for each CPU. */
+	EXPECT_TRUE(EVENTUALLY(thread_count() == 2 + sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
 TEST_HARNESS_MAIN

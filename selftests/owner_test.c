@@ -258,8 +258,8 @@ TEST(exec_ends_a_ring_whose_descriptor_survives)
 TEST(stop_and_continue_spoil_no_hash)
 {
 	static char a[1000000];
+	int status, run_us = 1000;
 	pid_t pid = fork();
-	int status;
 
 	if (!pid) {
 		int fd = file_with(memset(a, 'a', sizeof(a)), sizeof(a));
@@ -274,9 +274,10 @@ TEST(stop_and_continue_spoil_no_hash)
 		}
 		_exit(0);
 	}
+	/* Ever longer, so that the child gets on however slow the machine is. */
 	do {
 		kill(pid, SIGCONT);
-		usleep(3000);
+		usleep(run_us += 1000);
 		kill(pid, SIGSTOP);
 		ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
 	} while (WIFSTOPPED(status));

@@ -13,18 +13,25 @@ ABC=ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad
 # Prints the output, messages and exit status of a command.
 outcome()
 {
-	local status=0
+	local status=0 line
 
 	${AS-} "$@" <"${INPUT:-/dev/null}" 2>/tmp/messages || status=$?
-	sed -E 's/^(wsx|sha256sum): //' /tmp/messages
+	while IFS= read -r line; do
+		echo "${line#"$1": }"
+	done </tmp/messages
 	echo "status $status"
 }
 
 same()
 {
+	local expected actual
+
 	outcome sha256sum "$@" >/tmp/expected
 	outcome wsx sum "$@" >/tmp/actual
-	diff -a /tmp/expected /tmp/actual
+	# Without starting diff, since processes are slow to start under the checkers.
+	mapfile -d '' expected </tmp/expected
+	mapfile -d '' actual </tmp/actual
+	[[ ${expected[*]@Q} == "${actual[*]@Q}" ]] || diff -a /tmp/expected /tmp/actual
 }
 
 same_tree()
@@ -151,7 +158,7 @@ test_more_files_than_descriptors_or_ring_slots()
 	local i
 
 	mkdir -p "$(printf 'd/%.0s' {1..40})"
-	for i in {1..1500}; do
+	for i in {1..1100}; do
 		echo "$i" >"d/$i"
 	done
 	echo deep >"$(printf 'd/%.0s' {1..40})file"

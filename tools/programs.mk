@@ -28,13 +28,16 @@ build/bin/wsx-bench: $(wildcard tools/bench/*.[ch]) $(LIBWSX)
 
 # The tests. KSELFTEST is tools/testing/selftests in a kernel's source.
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard selftests/*_test.c))
-NATIVE := $(wildcard kmod/sched/*.[ch] kmod/include/wsx/*.h tools/native/include/*/*.h) \
+NATIVE := $(filter-out kmod/lib/timer.c,$(wildcard kmod/sched/*.[ch] kmod/lib/*.[ch] \
+	  kmod/include/wsx/*.h tools/native/include/*/*.h tools/workloads/*.[ch])) \
 	  tools/native/threads.c tools/native/alarm.c uapi/wsx.h
 
-test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
-	       build/native/stress
+NATIVE_TESTS := $(addprefix build/native/,stress forks answers)
 
-build/selftests/% build/native/stress: private CPPFLAGS += -isystem $(KSELFTEST) -pthread \
+test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
+	       $(NATIVE_TESTS) build/native/fork-wsx
+
+build/selftests/% $(NATIVE_TESTS): private CPPFLAGS += -isystem $(KSELFTEST) -pthread \
 	-Wno-sign-compare -Wno-missing-field-initializers
 build/selftests/%: selftests/%.c selftests/common.h $(LIBWSX)
 	$(LINK)
@@ -42,7 +45,33 @@ build/selftests/%: selftests/%.c selftests/common.h $(LIBWSX)
 build/selftests/%32: selftests/%.c selftests/common.h tools/libwsx/libwsx.c $(LIBWSX)
 	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -m32 -static -o $@ $(filter %.c,$^)
 
-build/native/%: CPPFLAGS += -Itools/native/include -Ikmod -Ikmod/include -I.
-build/native/stress: CFLAGS += -fsanitize=thread -Wno-tsan
-build/native/stress: tools/native/stress.c $(NATIVE)
+build/native/%: CPPFLAGS += -Itools/native/include -Ikmod -Ikmod/include -I. \
+	-fno-strict-aliasing
+build/native/stress build/native/forks: private CFLAGS += -fsanitize=thread -Wno-tsan
+$(NATIVE_TESTS): build/native/%: tools/native/%.c $(NATIVE)
 	$(LINK)
+
+# The native benchmark: one program for each contestant, and one SHA-1 for all.
+FORK := tools/bench/fork
+native-bench: $(addprefix build/native/fork-,wsx tbb rayon go)
+
+build/native/uts.o: tools/workloads/uts_tree.c tools/workloads/uts_tree.h
+	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -fPIC -c -o $@ $<
+
+build/native/fork-wsx: $(FORK)/wsx.c $(filter-out %/uts_tree.c,$(NATIVE)) build/native/uts.o
+	$(LINK) build/native/uts.o -O3 -pthread
+
+build/native/fork-tbb: $(FORK)/tbb.cpp build/native/uts.o
+	$(CXX) -O3 -Itools/workloads $(CXXFLAGS) -o $@ $^ -ltbb -pthread
+
+# Debian's crates, so that nothing is downloaded.
+build/native/fork-rayon: $(FORK)/rayon.rs $(FORK)/Cargo.toml build/native/uts.o
+	mkdir -p build/native/rayon && cp $(filter-out %.o,$^) build/native/rayon
+	cd build/native/rayon && cargo rustc -q --release --offline \
+		--config 'source.crates-io.replace-with="debian"' \
+		--config 'source.debian.directory="/usr/share/cargo/registry"' \
+		-- -C link-arg=$(CURDIR)/build/native/uts.o
+	cp build/native/rayon/target/release/fork-rayon $@
+
+build/native/fork-go: $(FORK)/goroutines.go
+	go build -o $@ $<

@@ -35,14 +35,20 @@ void expect_each_ran_once(struct kunit *test, const struct item *items, unsigned
 
 struct wsx_executor *make_executor(struct kunit *test, unsigned int cpus)
 {
+	return make_executor_as(test, cpus, (struct wsx_executor_attr){});
+}
+
+struct wsx_executor *make_executor_as(struct kunit *test, unsigned int cpus,
+				      struct wsx_executor_attr attr)
+{
 	struct cpumask *mask = kunit_kzalloc(test, cpumask_size(), GFP_KERNEL);
-	struct wsx_executor_attr attr = { .cpus = mask };
 	struct wsx_executor *ex;
 
 	if (cpus > num_online_cpus())
 		kunit_skip(test, "needs %u CPUs", cpus);
 	KUNIT_ASSERT_NOT_NULL(test, mask);
 	bitmap_set(cpumask_bits(mask), 0, cpus);
+	attr.cpus = mask;
 	ex = wsx_executor_create("wsx_test", &attr);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ex);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, destroy_executor, ex), 0);

@@ -9,6 +9,15 @@
 /* Generous: only a broken scheduler reaches it. */
 #define DEADLINE (60 * HZ)
 
+/* Whether @condition comes true before the deadline. */
+#define eventually(condition) ({						\
+	unsigned long end_ = jiffies + DEADLINE;				\
+										\
+	while (!(condition) && time_before(jiffies, end_))			\
+		usleep_range(1000, 2000);					\
+	!!(condition);								\
+})
+
 struct item {
 	struct wsx_task task;
 	atomic_t runs;
@@ -23,6 +32,8 @@ void expect_each_ran_once(struct kunit *test, const struct item *items, unsigned
 
 /* On the first @cpus CPUs; destroyed when the test ends. */
 struct wsx_executor *make_executor(struct kunit *test, unsigned int cpus);
+struct wsx_executor *make_executor_as(struct kunit *test, unsigned int cpus,
+				      struct wsx_executor_attr attr);
 void pin_to(unsigned int cpu);
 /* The sum over all Ps. */
 struct wsx_counters total_counters(struct wsx_executor *ex);

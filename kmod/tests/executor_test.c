@@ -141,10 +141,12 @@ static bool child_ran;
 static void spawn_then_compute(struct wsx_task *task)
 {
 	count_run(task);
-	/* Long enough for the other worker to have parked, if it was up. */
+	/* Long enough for the other worker to have parked, if it was up; and no spare. */
+	preempt_disable();
 	mdelay(5);
 	wsx_spawn(ex, &items[1].task);
 	child_ran = spin_for_flag();
+	preempt_enable();
 }
 
 static void child_of_a_computing_task_starts_elsewhere(struct kunit *test)
@@ -221,8 +223,8 @@ static unsigned long context_switches(void)
 	unsigned int i;
 
 	for (i = 0; i < ex->nr_ps; i++)
-		sum += READ_ONCE(ex->ps[i]->host.thread->nvcsw) +
-		       READ_ONCE(ex->ps[i]->host.thread->nivcsw);
+		sum += READ_ONCE(ex->ps[i]->worker->host.thread->nvcsw) +
+		       READ_ONCE(ex->ps[i]->worker->host.thread->nivcsw);
 	return sum;
 }
 
@@ -248,7 +250,7 @@ static void idle_executor_has_no_wake_up_and_no_timer(struct kunit *test)
 	msleep(1000);
 	KUNIT_EXPECT_EQ(test, context_switches(), before);
 	for (i = 0; i < ex->nr_ps; i++)
-		KUNIT_EXPECT_FALSE(test, hrtimer_active(&ex->ps[i]->next_alarm.timer));
+		KUNIT_EXPECT_FALSE(test, hrtimer_active(&ex->ps[i]->next_watch.alarm.timer));
 }
 
 static void linger(struct wsx_task *task)
@@ -316,6 +318,10 @@ static void create_refuses_bad_attributes(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, PTR_ERR(wsx_executor_create("wsx_test", &no_cpu)), -EINVAL);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(wsx_executor_create("wsx_test", &odd)), -EINVAL);
+	odd = (struct wsx_executor_attr){ .max_spares = 1, .reserved_spares = 2 };
+	KUNIT_EXPECT_EQ(test, PTR_ERR(wsx_executor_create("wsx_test", &odd)), -EINVAL);
+	odd.max_spares = WSX_MAX_SPARES + 1;
+	KUNIT_EXPECT_EQ(test, PTR_ERR(wsx_executor_create("wsx_test", &odd)), -E2BIG);
 }
 
 static void hold_the_worker(struct wsx_task *task)
@@ -330,6 +336,8 @@ static void queued_tasks_cost_no_memory(struct kunit *test)
 
 	start(test, 1, MILLION, count_run);
 	items[0].task.fn = hold_the_worker;
+	/* No spare may take the P over. */
+	ex->max_spares = 0;
 	free_pages = global_zone_page_state(NR_FREE_PAGES);
 	while (spawn_some(1000))
 		cond_resched();

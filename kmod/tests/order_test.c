@@ -6,6 +6,7 @@
 
 #include <linux/irq_work.h>
 
+#include "sched/search.h"
 #include "tests/common.h"
 
 #define ITEMS 2000
@@ -15,7 +16,11 @@ static struct wsx_p *me, *other;
 static struct item *items;
 static unsigned int ran[ITEMS], nr_ran;
 
-KUNIT_DEFINE_ACTION_WRAPPER(free_executor, wsx_executor_free, struct wsx_executor *);
+static void free_executor(void *unused)
+{
+	wsx_executor_silence(ex);
+	wsx_executor_free(ex);
+}
 
 static void record(struct wsx_task *task)
 {
@@ -45,7 +50,7 @@ static int order_init(struct kunit *test)
 		return -ENOMEM;
 	me = add_p(test, 0);
 	other = add_p(test, 1);
-	me->host.thread = current;
+	me->worker->host.thread = current;
 	return 0;
 }
 
@@ -66,8 +71,8 @@ static unsigned int search(void)
 
 static void run_all(void)
 {
-	while (me->next || wsx_has_work(ex))
-		wsx_p_run(me);
+	while (me->next || wsx_has_work(ex, false))
+		wsx_p_run(me->worker);
 }
 
 enum { OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT };
@@ -77,6 +82,7 @@ static void expect_order(struct kunit *test, const unsigned int order[5])
 	unsigned int i;
 
 	other->next = &items[THEIR_NEXT].task;
+	other->worker->turn = 1;
 	to_fifo(&other->inbox, THEIR_INBOX, THEIR_INBOX + 1);
 	wsx_queue_push(&other->queue, &items[THEIR_QUEUE].task);
 	to_fifo(&ex->global, GLOBAL, GLOBAL + 1);
@@ -252,6 +258,23 @@ static void next_slot_runs_only_a_few_times_in_a_row(struct kunit *test)
 	KUNIT_EXPECT_LE(test, position(1), WSX_NEXT_STREAK);
 }
 
+static void yield_goes_behind_the_queue_and_the_inbox(struct kunit *test)
+{
+	unsigned int round, i;
+	struct wsx_task *last;
+
+	for (round = 0; round < 2; round++) {
+		for (i = 0; i < 5; i++)
+			wsx_spawn(ex, &items[i].task);
+		to_fifo(&me->inbox, 5, 5 + round);
+		wsx_yield(ex, wsx_take_next(me));
+		KUNIT_EXPECT_NULL(test, me->next);
+		last = round ? items[5].task.next : *wsx_queue_slot(&me->queue, me->queue.tail - 1);
+		KUNIT_EXPECT_PTR_EQ(test, last, &items[0].task);
+		run_all();
+	}
+}
+
 static void searchers_are_at_most_half_of_the_busy(struct kunit *test)
 {
 	wsx_queue_push(&other->queue, &items[0].task);
@@ -273,6 +296,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(tick_comes_sooner_among_long_tasks),
 	KUNIT_CASE(no_source_starves_when_every_task_is_a_tick),
 	KUNIT_CASE(next_slot_runs_only_a_few_times_in_a_row),
+	KUNIT_CASE(yield_goes_behind_the_queue_and_the_inbox),
 	KUNIT_CASE(searchers_are_at_most_half_of_the_busy),
 	{}
 };
