@@ -22,7 +22,7 @@ MODULES = build/modules/$(KERNEL)
 GUEST = tools/vm/run -k $(KERNEL) -c $(CPUS) -i $(MODULES)/wsx.ko -p build/bin/wsx
 HEADERS = $$(realpath "$$(tools/vm/kernel $(KERNEL))/headers")
 
-.PHONY: modules tools run shell check bench clean
+.PHONY: modules tools run shell check bench clean test-programs native-bench
 
 modules:
 ifeq ($(KDIR),)
@@ -53,10 +53,12 @@ check:
 bench:
 	@tools/vm/packages bench
 	@tools/vm/modules $(KERNEL) WSX_DEVEL=1
-	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench
+	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench native-bench
+	@build/bin/wsx-bench native build/native "$$ONLY" >build/bench.jsonl
 	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
-		-p sha256sum -p xargs -d "$$tree" build/bin/wsx-bench "$$tree" "$$ONLY" \
-		>build/bench.jsonl
+		-p sha256sum -p xargs -d "$$tree" build/bin/wsx-bench guest "$$tree" "$$ONLY" \
+		>>build/bench.jsonl
+	@test -s build/bench.jsonl || { echo "No row's name starts with that." >&2; false; }
 
 clean:
 	rm -rf build Module.symvers modules.order

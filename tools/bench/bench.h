@@ -21,11 +21,12 @@ struct row {
 
 double now_ns(void);
 
-run_fn run_spawn;	/* spawn.c */
+run_fn run_module;	/* module.c */
 run_fn run_nops;	/* ring.c */
 run_fn run_sum;		/* sum.c */
+run_fn run_fork;	/* fork.c */
 
-/* For run_sum() */
-extern const char *sum_tree;
+/* The tree to hash in a guest; natively, where the contestants' programs are. */
+extern const char *directory;
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: wsx-bench TREE [PREFIX]
+ * Usage: wsx-bench guest|native DIRECTORY [PREFIX]
  *
  * Runs the rows whose names start with PREFIX. Prints a table to standard
  * error, and an object for each row to standard output.
@@ -16,23 +16,37 @@
 
 #include "bench.h"
 
-#define ROUNDS 9
+#define ROUNDS 15
 #define KERNEL "wsx", "percpu_workqueue", "unbound_workqueue", "kthread_worker", \
 	       "far_kthread_worker"
 #define IO_URING "io_uring", "io_uring_one_worker", "io_uring_same_cpu"
 
+#define WORKQUEUES "wsx", "percpu_workqueue", "unbound_workqueue"
+
+const char *directory;
+
 static const struct row rows[] = {
-	{ "spawn.tree", 5, run_spawn, 1 << 20, 0, { KERNEL } },
-	{ "spawn.flat", 3.5, run_spawn, 1 << 20, 0, { KERNEL } },
-	{ "spawn.many", 3, run_spawn, 1 << 20, 0, { KERNEL } },
-	{ "spawn.chain", 5, run_spawn, 1 << 20, 0, { KERNEL } },
-	{ "spawn.2us", 1.4, run_spawn, 1 << 17, 0, { KERNEL, "serial" } },
-	{ "spawn.roundtrip", 1, run_spawn, 10000, 0, { KERNEL } },
-	{ "spawn.trickle", 0.8, run_spawn, 250, 0, { KERNEL } },
-	{ "ring.batch", 5, run_nops, 64 * 2000, 64, { "wsx", IO_URING } },
-	{ "ring.single", 5, run_nops, 5000, 1, { "wsx", IO_URING } },
-	{ "ioctl.batch", 0, run_nops, 64 * 2000, 64, { "wsx_ioctl", IO_URING } },
-	{ "ioctl.single", 0, run_nops, 5000, 1, { "wsx_ioctl", IO_URING } },
+	{ "fork.fib", 2, run_fork, 14930351, 0, { "wsx", "tbb", "rayon" } },
+	{ "fork.skynet", 2, run_fork, 1111111, 0, { "wsx", "tbb", "rayon" } },
+	{ "fork.uts", 1, run_fork, 4130071 + 4112897, 0, { "wsx", "tbb", "rayon", "serial" } },
+	{ "fork.continued", 0, run_fork, 4130071 + 4112897, 0, { "continued", "rayon", "serial" } },
+	{ "fork.go", 10, run_fork, 1346268 + 1111111, 0, { "wsx", "go" } },
+	{ "fork.roundtrip", 3, run_module, 4000, 0, { KERNEL } },
+	{ "loop.small", 2, run_module, 1000, 0, { WORKQUEUES } },
+	{ "loop.uneven", 1, run_module, 1, 0, { WORKQUEUES, "serial" } },
+	{ "block.mixed", 1.5, run_module, 100000, 0, { WORKQUEUES } },
+	{ "timer.churn", 1.5, run_module, 100000, 0, { "wsx", "percpu_workqueue" } },
+	{ "spawn.tree", 5, run_module, 1 << 19, 0, { KERNEL } },
+	{ "spawn.flat", 3.5, run_module, 1 << 19, 0, { KERNEL } },
+	{ "spawn.many", 3, run_module, 1 << 19, 0, { KERNEL } },
+	{ "spawn.chain", 5, run_module, 1 << 19, 0, { KERNEL } },
+	{ "spawn.2us", 1.4, run_module, 1 << 16, 0, { KERNEL, "serial" } },
+	{ "spawn.roundtrip", 1, run_module, 4000, 0, { KERNEL } },
+	{ "spawn.trickle", 0.8, run_module, 100, 0, { KERNEL } },
+	{ "ring.batch", 5, run_nops, 64 * 1000, 64, { "wsx", IO_URING } },
+	{ "ring.single", 5, run_nops, 2000, 1, { "wsx", IO_URING } },
+	{ "ioctl.batch", 0, run_nops, 64 * 1000, 64, { "wsx_ioctl", IO_URING } },
+	{ "ioctl.single", 0, run_nops, 2000, 1, { "wsx_ioctl", IO_URING } },
 	{ "sum.tree", 1.7, run_sum, 1, 0, { "wsx", "xargs_sha256sum" } },
 };
 
@@ -118,20 +132,20 @@ static void report(const struct row *row)
 
 int main(int argc, char **argv)
 {
-	const char *prefix = argc > 2 ? argv[2] : "";
-	bool any = false;
+	const char *prefix = argc > 3 ? argv[3] : "";
+	bool first = true;
 
-	if (argc < 2)
-		errx(1, "usage: wsx-bench TREE [PREFIX]");
-	sum_tree = argv[1];
-	fprintf(stderr, "%-16s %12s %12s  %-20s %6s %6s\n", "row", "wsx ns", "peer ns",
-		"best peer", "ratio", "target");
+	if (argc < 3)
+		errx(1, "usage: wsx-bench guest|native DIRECTORY [PREFIX]");
+	directory = argv[2];
 	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
-		if (strncmp(rows[i].name, prefix, strlen(prefix)))
+		if (strncmp(rows[i].name, prefix, strlen(prefix)) ||
+		    (rows[i].run == run_fork) != !strcmp(argv[1], "native"))
 			continue;
+		if (first)
+			fprintf(stderr, "%-16s %12s %12s  %-20s %6s %6s\n", argv[1], "wsx ns",
+				"peer ns", "best peer", "ratio", "target");
+		first = false;
 		report(&rows[i]);
-		any = true;
 	}
-	if (!any)
-		errx(1, "no row's name starts with that prefix");
 }

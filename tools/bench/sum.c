@@ -12,8 +12,6 @@
 
 #include "bench.h"
 
-const char *sum_tree;
-
 static void shell(const char *command)
 {
 	if (system(command))
@@ -47,8 +45,8 @@ double run_sum(const struct row *row, const char *contestant)
 	static bool prepared;
 	double ns;
 
-	if (chdir(sum_tree))
-		err(1, "%s", sum_tree);
+	if (chdir(directory))
+		err(1, "%s", directory);
 	if (!prepared) {
 		shell("find . -type f -print0 >/tmp/files");
 		shell("/programs/xargs -0 /programs/sha256sum </tmp/files | sort >/tmp/expected");

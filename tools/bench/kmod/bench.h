@@ -22,9 +22,16 @@ extern struct kthread_worker *bench_far_kthread;
 
 int bench_peers_init(void);
 void bench_peers_exit(void);
+void bench_peers_tune(bool sleepy);
 void bench_peers_flush(void);
 
-/* spawn.c: returns the nanoseconds that @count tasks took, or a negative errno. */
+/* main.c: a fixed amount of work, which unlike a fixed time cannot pass while off the CPU. */
+void bench_compute(unsigned int steps);
+extern unsigned int bench_steps_per_us;
+
+/* Each returns the nanoseconds that @count units of work took, or a negative errno. */
+s64 bench_loop(const char *row, enum bench_contestant who, unsigned int count);
+s64 bench_timers(enum bench_contestant who, unsigned int count);
 s64 bench_spawn(const char *row, enum bench_contestant who, unsigned int count);
 
 #endif

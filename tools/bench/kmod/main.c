@@ -22,6 +22,29 @@ static unsigned long ns;
 module_param(ns, ulong, 0400);
 
 static bool bench_ready;
+unsigned int bench_steps_per_us;
+
+noinline void bench_compute(unsigned int steps)
+{
+	u64 x = steps;
+
+	while (steps--)
+		x = x * 6364136223846793005 + (x >> 7);
+	barrier_data(x);
+}
+
+static void calibrate(void)
+{
+	u64 start, best = U64_MAX;
+	unsigned int i;
+
+	for (i = 0; i < 50; i++) {
+		start = ktime_get_ns();
+		bench_compute(100000);
+		best = min(best, ktime_get_ns() - start);
+	}
+	bench_steps_per_us = div64_u64(100000ULL * 1000, best);
+}
 
 static int bench_run(const char *request, const struct kernel_param *param)
 {
@@ -35,7 +58,15 @@ static int bench_run(const char *request, const struct kernel_param *param)
 	who = match_string(bench_names, BENCH_CONTESTANTS, name);
 	if (who < 0)
 		return who;
-	result = bench_spawn(row, who, count);
+	if (!bench_steps_per_us)
+		calibrate();
+	bench_peers_tune(str_has_prefix(row, "block."));
+	if (str_has_prefix(row, "loop."))
+		result = bench_loop(row, who, count);
+	else if (str_has_prefix(row, "timer."))
+		result = bench_timers(who, count);
+	else
+		result = bench_spawn(row, who, count);
 	ns = result;
 	return min_t(s64, result, 0);
 }

@@ -30,8 +30,7 @@ int bench_peers_init(void)
 	unsigned int cpu;
 
 	bench_percpu = alloc_workqueue("bench_percpu", WQ_PERCPU, WQ_MAX_ACTIVE);
-	/* More active items than CPUs only buys an unbound queue more threads. */
-	bench_unbound = alloc_workqueue("bench_unbound", WQ_UNBOUND, num_online_cpus());
+	bench_unbound = alloc_workqueue("bench_unbound", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!bench_percpu || !bench_unbound)
 		goto fail;
 	for_each_online_cpu(cpu) {
@@ -45,6 +44,16 @@ int bench_peers_init(void)
 fail:
 	bench_peers_exit();
 	return -ENOMEM;
+}
+
+/* For items that sleep, as many threads as wsx has. For others, more than CPUs only cost. */
+void bench_peers_tune(bool sleepy)
+{
+	unsigned int threads = 1 + WSX_DEFAULT_SPARES;
+
+	workqueue_set_max_active(bench_percpu, sleepy ? threads : WQ_MAX_ACTIVE);
+	workqueue_set_max_active(bench_unbound,
+				 min(num_online_cpus() * (sleepy ? threads : 1), WQ_MAX_ACTIVE));
 }
 
 /* Returns once no executor is inside a task that has already been counted. */

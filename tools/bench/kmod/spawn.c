@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The spawn.* rows. One body is compiled once for each contestant, so that none
- * pays for an indirect call, or for another's larger item.
+ * The rows that queue single tasks. One body is compiled once for each
+ * contestant, so that none pays for an indirect call, or for another's larger item.
  */
 
 #include <linux/delay.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
-#include <wsx/executor.h>
+#include <wsx/parallel.h>
 
 #include "bench.h"
 
-enum shape { SHAPE_TREE, SHAPE_2US, SHAPE_CHAIN, SHAPE_FLAT, SHAPE_MANY, SHAPE_ROUNDTRIP,
-	     SHAPE_TRICKLE };
+enum shape { SHAPE_TREE, SHAPE_2US, SHAPE_CHAIN, SHAPE_FLAT, SHAPE_MANY, SHAPE_MIXED,
+	     SHAPE_ROUNDTRIP, SHAPE_TRICKLE, SHAPE_GROUP };
 
 static const char * const shape_names[] = {
-	"spawn.tree", "spawn.2us", "spawn.chain", "spawn.flat", "spawn.many", "spawn.roundtrip",
-	"spawn.trickle",
+	"spawn.tree", "spawn.2us", "spawn.chain", "spawn.flat", "spawn.many", "block.mixed",
+	"spawn.roundtrip", "spawn.trickle", "fork.roundtrip",
 };
 
 /* An item is a count of its runs, followed by what its executor queues. */
@@ -35,7 +35,6 @@ static struct {
 	enum bench_contestant who;
 	unsigned int count;
 	void *items, *end;
-	unsigned int steps_in_2us;
 	struct completion ran ____cacheline_aligned;
 } run;
 
@@ -69,25 +68,19 @@ static __always_inline void queue(enum bench_contestant who, struct item *item)
 		kthread_queue_work(bench_far_kthread, &item->kwork);
 }
 
-/* A fixed amount of work, which unlike a fixed time cannot pass while off the CPU. */
-static noinline void compute(unsigned int steps)
-{
-	u64 x = steps;
-
-	while (steps--)
-		x = x * 6364136223846793005 + (x >> 7);
-	barrier_data(x);
-}
-
 static __always_inline void body(enum bench_contestant who, enum shape shape, struct item *item)
 {
 	size_t size = item_size(who);
 	void *child;
 
+	if (shape == SHAPE_MIXED && ((void *)item - run.items) % (1000 * size) == 0)
+		usleep_range(1000, 1001);
+	else if (shape == SHAPE_MIXED)
+		bench_compute(bench_steps_per_us);
 	item->runs++;
 	this_cpu_inc(finished);
 	if (shape == SHAPE_2US)
-		compute(run.steps_in_2us);
+		bench_compute(2 * bench_steps_per_us);
 	if (shape == SHAPE_ROUNDTRIP)
 		complete(&run.ran);
 	if (shape > SHAPE_CHAIN)
@@ -115,10 +108,11 @@ DEFINE_BODY(who, TREE, type, member)						\
 DEFINE_BODY(who, 2US, type, member)						\
 DEFINE_BODY(who, CHAIN, type, member)						\
 DEFINE_BODY(who, FLAT, type, member)						\
+DEFINE_BODY(who, MIXED, type, member)						\
 DEFINE_BODY(who, ROUNDTRIP, type, member)					\
 static void (* const who##_bodies[])(struct type *member) = {			\
-	who##_TREE, who##_2US, who##_CHAIN, who##_FLAT, who##_FLAT, who##_ROUNDTRIP,	\
-	who##_FLAT								\
+	who##_TREE, who##_2US, who##_CHAIN, who##_FLAT, who##_FLAT, who##_MIXED,	\
+	who##_ROUNDTRIP, who##_FLAT, who##_ROUNDTRIP					\
 }
 
 DEFINE_BODIES(WSX, wsx_task, task);
@@ -156,7 +150,7 @@ static __always_inline void produce_as(enum bench_contestant who, unsigned int f
 			else
 				queue(who, item);
 		}
-		if (run.shape == SHAPE_ROUNDTRIP)
+		if (run.shape == SHAPE_ROUNDTRIP || run.shape == SHAPE_GROUP)
 			wait_for_completion(&run.ran);
 		else if (run.shape == SHAPE_TRICKLE)
 			usleep_range(1000, 1000);
@@ -165,9 +159,35 @@ static __always_inline void produce_as(enum bench_contestant who, unsigned int f
 	}
 }
 
+struct item_job {
+	struct wsx_job job;
+	struct item *item;
+};
+
+static int run_item_job(struct wsx_job *job)
+{
+	body(BENCH_WSX, SHAPE_FLAT, container_of(job, struct item_job, job)->item);
+	return 0;
+}
+
+static void produce_in_groups(unsigned int from, unsigned int to)
+{
+	struct wsx_group group;
+	struct item_job one;
+
+	for (; from < to; from++) {
+		one.item = item_at(BENCH_WSX, from);
+		wsx_group_init(&group, wsx_system);
+		wsx_group_spawn(&group, &one.job, run_item_job);
+		wsx_group_wait(&group);
+	}
+}
+
 static void produce(unsigned int from, unsigned int to)
 {
-	if (run.who == BENCH_SERIAL)
+	if (run.who == BENCH_WSX && run.shape == SHAPE_GROUP)
+		produce_in_groups(from, to);
+	else if (run.who == BENCH_SERIAL)
 		produce_as(BENCH_SERIAL, from, to);
 	else if (run.who == BENCH_WSX)
 		produce_as(BENCH_WSX, from, to);
@@ -258,7 +278,8 @@ static u64 cpu_used(void)
 
 static s64 measure(void)
 {
-	bool everywhere = run.shape == SHAPE_MANY || run.who == BENCH_SERIAL;
+	bool everywhere = run.shape == SHAPE_MANY || run.shape == SHAPE_MIXED ||
+			  run.who == BENCH_SERIAL;
 	unsigned int wanted = everywhere ? num_online_cpus() : 1, started, i;
 	unsigned int target = count_finished() + run.count;
 	u64 (*clock)(void) = run.shape == SHAPE_TRICKLE ? cpu_used : ktime_get_ns;
@@ -280,19 +301,6 @@ static s64 measure(void)
 	return started == wanted ? took : -EAGAIN;
 }
 
-static void calibrate(void)
-{
-	u64 start, best = U64_MAX;
-	unsigned int i;
-
-	for (i = 0; i < 50; i++) {
-		start = ktime_get_ns();
-		compute(100000);
-		best = min(best, ktime_get_ns() - start);
-	}
-	run.steps_in_2us = div64_u64(100000ULL * 2000, best);
-}
-
 s64 bench_spawn(const char *row, enum bench_contestant who, unsigned int count)
 {
 	int shape = match_string(shape_names, ARRAY_SIZE(shape_names), row);
@@ -301,8 +309,6 @@ s64 bench_spawn(const char *row, enum bench_contestant who, unsigned int count)
 
 	if (shape < 0)
 		return shape;
-	if (!run.steps_in_2us)
-		calibrate();
 	run.shape = shape;
 	run.who = who;
 	count |= shape <= SHAPE_2US;

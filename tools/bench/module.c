@@ -8,7 +8,7 @@
 
 #define PARAMETERS "/sys/module/wsx_bench/parameters/"
 
-double run_spawn(const struct row *row, const char *contestant)
+double run_module(const struct row *row, const char *contestant)
 {
 	FILE *file = fopen(PARAMETERS "run", "w");
 	double ns;
