@@ -224,12 +224,13 @@ static int fork_then_sleep(struct wsx_job *job)
 	unsigned int i;
 	int err = 0;
 
-	preempt_disable();
+	/* With a searcher on the books, no thief is woken meanwhile. */
+	atomic_inc(&ex->nr_searching);
 	for (i = 2; i < 1000 && !err && READ_ONCE(job->stack->shared); i++)
 		err = wsx_fork(job, &nodes[i].job, count_job);
 	nodes[0].result = !READ_ONCE(job->stack->shared);
 	err = err ?: wsx_fork(job, &nodes[1].job, signal_started);
-	preempt_enable();
+	atomic_dec(&ex->nr_searching);
 	if (!err && !wait_for_completion_timeout(&started, DEADLINE))
 		return -ETIME;
 	while (--i)

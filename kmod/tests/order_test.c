@@ -87,8 +87,12 @@ static void expect_order(struct kunit *test, const unsigned int order[5])
 	wsx_queue_push(&other->queue, &items[THEIR_QUEUE].task);
 	to_fifo(&ex->global, GLOBAL, GLOBAL + 1);
 	to_fifo(&me->inbox, OWN_INBOX, OWN_INBOX + 1);
-	for (i = 0; i < 5; i++)
+	for (i = 0; i < 5; i++) {
+		/* Unless it was summoned, a P whose CPU is wanted leaves slots alone. */
+		atomic_inc(&ex->nr_searching);
+		me->state = WSX_P_SUMMONED;
 		KUNIT_EXPECT_EQ(test, search(), order[i]);
+	}
 	KUNIT_EXPECT_EQ(test, search(), ITEMS);
 
 	KUNIT_EXPECT_EQ(test, me->count.inbox, 1);
