@@ -3,9 +3,10 @@
 obj-m += wsx.o
 wsx-y := kmod/module.o \
 	 $(addprefix kmod/sched/, executor.o forks.o handoff.o idle.o queue.o run.o search.o \
-				  spawn.o watch.o workers.o) \
+				  spawn.o watch.o weights.o workers.o) \
 	 $(addprefix kmod/host/, alarm.o kthread.o owned.o worker.o) \
-	 $(addprefix kmod/lib/, group.o job.o loop.o pipeline.o sort.o timer.o) \
+	 $(addprefix kmod/lib/, channel.o cond.o group.o job.o loop.o mutex.o pipeline.o poll.o \
+				rwlock.o semaphore.o sort.o strand.o timer.o waiter.o) \
 	 $(addprefix kmod/ring/, batch.o buffer.o device.o file.o mapped.o operand.o owner.o \
 				 pace.o request.o ring.o stream.o tally.o) \
 	 $(addprefix kmod/ops/, basic.o hash.o table.o)

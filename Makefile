@@ -22,7 +22,7 @@ MODULES = build/modules/$(KERNEL)
 GUEST = tools/vm/run -k $(KERNEL) -c $(CPUS) -i $(MODULES)/wsx.ko -p build/bin/wsx
 HEADERS = $$(realpath "$$(tools/vm/kernel $(KERNEL))/headers")
 
-.PHONY: modules tools run shell check bench clean test-programs native-bench
+.PHONY: modules tools run shell check bench clean test-programs native-bench peers
 
 modules:
 ifeq ($(KDIR),)
@@ -53,9 +53,10 @@ check:
 bench:
 	@tools/vm/packages bench
 	@tools/vm/modules $(KERNEL) WSX_DEVEL=1
-	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench native-bench
+	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench native-bench peers
 	@build/bin/wsx-bench native build/native "$$ONLY" >build/bench.jsonl
 	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
+		-i $(MODULES)/tools/examples/modules/wsx_echo.ko $(addprefix -p ,$(PEERS)) \
 		-p sha256sum -p xargs -d "$$tree" build/bin/wsx-bench guest "$$tree" "$$ONLY" \
 		>>build/bench.jsonl
 	@test -s build/bench.jsonl || { echo "No row's name starts with that." >&2; false; }

@@ -12,6 +12,13 @@
 
 struct wsx_executor *wsx_system __read_mostly;
 EXPORT_SYMBOL_GPL(wsx_system);
+struct wsx_executor *wsx_highpri __read_mostly;
+EXPORT_SYMBOL_GPL(wsx_highpri);
+
+static const struct wsx_executor_attr wsx_highpri_attr __initconst = {
+	.flags	= WSX_EXECUTOR_NO_FREEZE,
+	.nice	= MIN_NICE,
+};
 
 static int __init wsx_init(void)
 {
@@ -28,9 +35,13 @@ static int __init wsx_init(void)
 	err = PTR_ERR_OR_ZERO(wsx_system);
 	if (err)
 		goto exit_kthreads;
+	wsx_highpri = wsx_executor_create("wsx-high", &wsx_highpri_attr);
+	err = PTR_ERR_OR_ZERO(wsx_highpri);
+	if (err)
+		goto destroy_system;
 	err = wsx_hash_init();
 	if (err)
-		goto destroy_executor;
+		goto destroy_highpri;
 	err = wsx_device_init();
 	if (err)
 		goto exit_hash;
@@ -38,7 +49,9 @@ static int __init wsx_init(void)
 
 exit_hash:
 	wsx_hash_exit();
-destroy_executor:
+destroy_highpri:
+	wsx_executor_destroy(wsx_highpri);
+destroy_system:
 	wsx_executor_destroy(wsx_system);
 exit_kthreads:
 	wsx_kthreads_exit();
@@ -53,6 +66,7 @@ static void __exit wsx_exit(void)
 	wsx_device_exit();
 	wsx_timers_exit();
 	wsx_hash_exit();
+	wsx_executor_destroy(wsx_highpri);
 	wsx_executor_destroy(wsx_system);
 	wsx_kthreads_exit();
 	wsx_hosts_exit();

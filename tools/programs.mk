@@ -28,11 +28,11 @@ build/bin/wsx-bench: $(wildcard tools/bench/*.[ch]) $(LIBWSX)
 
 # The tests. KSELFTEST is tools/testing/selftests in a kernel's source.
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard selftests/*_test.c))
-NATIVE := $(filter-out kmod/lib/timer.c,$(wildcard kmod/sched/*.[ch] kmod/lib/*.[ch] \
+NATIVE := $(filter-out %/poll.c %/timer.c %/locks.c,$(wildcard kmod/sched/*.[ch] kmod/lib/*.[ch] \
 	  kmod/include/wsx/*.h tools/native/include/*/*.h tools/workloads/*.[ch])) \
 	  tools/native/threads.c tools/native/alarm.c uapi/wsx.h
 
-NATIVE_TESTS := $(addprefix build/native/,stress forks answers)
+NATIVE_TESTS := $(addprefix build/native/,stress forks locks answers)
 
 test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
 	       $(NATIVE_TESTS) build/native/fork-wsx
@@ -47,7 +47,8 @@ build/selftests/%32: selftests/%.c selftests/common.h tools/libwsx/libwsx.c $(LI
 
 build/native/%: CPPFLAGS += -Itools/native/include -Ikmod -Ikmod/include -I. \
 	-fno-strict-aliasing
-build/native/stress build/native/forks: private CFLAGS += -fsanitize=thread -Wno-tsan
+build/native/stress build/native/forks build/native/locks: private CFLAGS += -fsanitize=thread -Wno-tsan
+build/native/locks: tools/workloads/locks.c
 $(NATIVE_TESTS): build/native/%: tools/native/%.c $(NATIVE)
 	$(LINK)
 
@@ -64,14 +65,31 @@ build/native/fork-wsx: $(FORK)/wsx.c $(filter-out %/uts_tree.c,$(NATIVE)) build/
 build/native/fork-tbb: $(FORK)/tbb.cpp build/native/uts.o
 	$(CXX) -O3 -Itools/workloads $(CXXFLAGS) -o $@ $^ -ltbb -pthread
 
-# Debian's crates, so that nothing is downloaded.
+# With Debian's crates, so that nothing is downloaded.
+define CARGO
+mkdir -p $@.crate && cp $(filter-out %.o,$^) $@.crate
+cd $@.crate && cargo rustc -q --release --offline \
+	--config 'source.crates-io.replace-with="debian"' \
+	--config 'source.debian.directory="/usr/share/cargo/registry"' \
+	-- $(addprefix -Clink-arg=$(CURDIR)/,$(filter %.o,$^))
+cp $@.crate/target/release/$(@F) $@
+endef
+
 build/native/fork-rayon: $(FORK)/rayon.rs $(FORK)/Cargo.toml build/native/uts.o
-	mkdir -p build/native/rayon && cp $(filter-out %.o,$^) build/native/rayon
-	cd build/native/rayon && cargo rustc -q --release --offline \
-		--config 'source.crates-io.replace-with="debian"' \
-		--config 'source.debian.directory="/usr/share/cargo/registry"' \
-		-- -C link-arg=$(CURDIR)/build/native/uts.o
-	cp build/native/rayon/target/release/fork-rayon $@
+	$(CARGO)
 
 build/native/fork-go: $(FORK)/goroutines.go
 	go build -o $@ $<
+
+# The peers that run in the guest.
+PEERS := $(addprefix build/peers/peer-,go tokio epoll)
+peers: $(PEERS)
+
+build/peers/peer-go: tools/bench/peers/peer.go
+	CGO_ENABLED=0 go build -o $@ $<
+
+build/peers/peer-tokio: tools/bench/peers/tokio.rs tools/bench/peers/Cargo.toml
+	$(CARGO)
+
+build/peers/peer-epoll: tools/bench/peers/epoll.c
+	$(LINK) -pthread

@@ -206,6 +206,12 @@ struct wsx_register {
  * @parks: times that it parked
  * @stolen_forks: jobs taken from fork stacks and groups
  * @handoffs: times that a spare thread took it over
+ * @polled: tasks taken from the poller
+ * @woken: tasks taken from the list of woken waiters
+ * @pinned: tasks taken that were pinned to it
+ * @weighings: times that it recomputed the executor's weights
+ * @weight: its weight now, up to 1024
+ * @latency_us: its mean queueing latency over the 10 s before the last weighing
  */
 struct wsx_counters {
 	__aligned_u64 cpu;
@@ -222,6 +228,12 @@ struct wsx_counters {
 	__aligned_u64 parks;
 	__aligned_u64 stolen_forks;
 	__aligned_u64 handoffs;
+	__aligned_u64 polled;
+	__aligned_u64 woken;
+	__aligned_u64 pinned;
+	__aligned_u64 weighings;
+	__aligned_u64 weight;
+	__aligned_u64 latency_us;
 };
 
 /**

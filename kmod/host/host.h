@@ -12,6 +12,7 @@
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/jiffies.h>
+#include <linux/random.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/stat.h>
@@ -62,6 +63,11 @@ void wsx_host_sleep_for(struct wsx_host *host, const int *word, int value, u64 n
 static __always_inline void *wsx_host_self(void)
 {
 	return current;
+}
+
+static inline u32 wsx_host_random(void)
+{
+	return get_random_u32();
 }
 
 static inline bool wsx_host_killed(void)

@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Executors whose workers are kthreads, and how they follow CPUs that come and go. */
 
+#include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/freezer.h>
 #include <linux/kthread.h>
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
+#include <uapi/linux/sched/types.h>
 
 #include "host/kthread.h"
 #include "sched/sched.h"
 
+#define WSX_EXECUTOR_FLAGS \
+	(WSX_EXECUTOR_STEAL_FIRST | WSX_EXECUTOR_NO_FREEZE | WSX_EXECUTOR_NO_WEIGHTS)
+/* The least that the kernel grants. */
+#define WSX_SHORT_SLICE_NS	100000
+
 struct wsx_kthreads {
 	struct wsx_executor *ex;
 	char name[TASK_COMM_LEN];
-	cpumask_var_t cpus;
+	int nice;
+	cpumask_var_t cpus;		/* workers read it without the lock */
 	cpumask_var_t housekeeping;	/* a copy, since the kernel's can be freed */
 	struct hlist_node hotplug;
 	struct delayed_work tend;
@@ -26,19 +34,24 @@ static enum cpuhp_state wsx_hotplug_state;
 /* Where a thread waits while its own CPU is away: never on an isolated one that is not ours. */
 static const struct cpumask *wsx_refuge(struct wsx_kthreads *kthreads)
 {
-	if (cpumask_intersects(kthreads->cpus, cpu_active_mask))
-		return kthreads->cpus;
-	return kthreads->housekeeping;
+	unsigned int cpu = cpumask_first_and(kthreads->cpus, cpu_active_mask);
+
+	return cpu < nr_cpu_ids ? cpumask_of(cpu) : kthreads->housekeeping;
 }
 
+static const struct cpumask *wsx_home(struct wsx_p *p)
+{
+	if (READ_ONCE(p->offline) || cpu_dying(p->cpu))
+		return wsx_refuge(p->ex->host);
+	return cpumask_of(p->cpu);
+}
+
+/* The loop repairs a move that raced with a CPU's return. */
 static noinline void wsx_go_home(struct wsx_p *p)
 {
-	const struct cpumask *home = cpumask_of(p->cpu);
-
-	if (!cpu_active(p->cpu))
-		home = wsx_refuge(p->ex->host);
-	if (!cpumask_subset(current->cpus_ptr, home))
-		set_cpus_allowed_ptr(current, home);
+	while (!cpumask_subset(current->cpus_ptr, wsx_home(p)) &&
+	       !set_cpus_allowed_ptr(current, wsx_home(p)))
+		;
 }
 
 static int wsx_kthread(void *data)
@@ -59,7 +72,7 @@ static int wsx_kthread(void *data)
 		} else if (unlikely(wsx_is_spare(w))) {
 			if (!wsx_stand_by(w))
 				break;
-		} else if (unlikely(READ_ONCE(p->retiring))) {
+		} else if (unlikely(wsx_may_retire(p))) {
 			wsx_p_retire(p);
 		} else if (wsx_p_run(w)) {
 			cond_resched();
@@ -75,6 +88,11 @@ static int wsx_kthread(void *data)
 static int wsx_create_kthread(struct wsx_worker *w)
 {
 	struct wsx_kthreads *kthreads = w->p->ex->host;
+	struct sched_attr attr = {
+		.sched_policy	= SCHED_NORMAL,
+		.sched_nice	= kthreads->nice,
+		.sched_runtime	= kthreads->nice < 0 ? WSX_SHORT_SLICE_NS : 0,
+	};
 	unsigned int cpu = w->p->cpu;
 	struct task_struct *thread;
 
@@ -82,6 +100,7 @@ static int wsx_create_kthread(struct wsx_worker *w)
 					cpu);
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
+	WARN_ON_ONCE(sched_setattr_nocheck(thread, &attr));
 	kthread_bind(thread, cpu);
 	w->host.handle = get_task_struct(thread);
 	return 0;
@@ -118,39 +137,84 @@ static void wsx_tend(struct wsx_executor *ex)
 	queue_delayed_work(wsx_host_queue, &kthreads->tend, 0);
 }
 
-static int wsx_add_p(struct wsx_executor *ex, unsigned int cpu)
+static struct wsx_p *wsx_find_p(struct wsx_executor *ex, unsigned int cpu)
 {
-	struct wsx_p *p = wsx_p_alloc(ex, cpu);
-	int err = p ? wsx_create_kthread(p->worker) : -ENOMEM;
 	unsigned int i;
 
-	if (err) {
-		if (p)
-			wsx_p_free(p);
-		return err;
+	for (i = 0; i < ex->nr_ps; i++) {
+		if (ex->ps[i]->cpu == cpu)
+			return ex->ps[i];
 	}
-	wsx_p_attach(p);
+	return NULL;
+}
+
+/* Gives @cpu a P if it never had one. wsx_review_ps() follows. */
+static int wsx_provide_p(struct wsx_executor *ex, unsigned int cpu)
+{
+	struct wsx_p *p = wsx_find_p(ex, cpu);
+	unsigned int i;
+	int err;
+
+	if (p)
+		return 0;
+	err = wsx_add_p(ex, cpu, wsx_create_kthread, &p);
+	if (err)
+		return err;
 	wake_up_process(p->worker->host.handle);
 	for (i = 0; i < ex->reserved_spares && !err; i++)
 		err = wsx_add_spare(p, wsx_start_spare);
 	return err;
 }
 
-/* A P whose CPU is offline retires, unless all the Ps' CPUs are: then they work elsewhere. */
-static void wsx_review_ps(struct wsx_executor *ex, unsigned int leaving)
+/*
+ * A P is in service while its CPU is online and in the mask, and otherwise
+ * retires. If none is in service, those of the mask work on other CPUs.
+ */
+static void wsx_review_ps(struct wsx_kthreads *kthreads)
 {
-	bool any_home = false, retiring;
+	bool any_serves = false, any_left = false, serves, retiring;
+	struct wsx_executor *ex = kthreads->ex;
 	struct wsx_p *p;
 	unsigned int i;
 
-	for (i = 0; i < ex->nr_ps; i++)
-		any_home |= ex->ps[i]->cpu != leaving && cpu_online(ex->ps[i]->cpu);
 	for (i = 0; i < ex->nr_ps; i++) {
 		p = ex->ps[i];
-		retiring = any_home && (p->cpu == leaving || !cpu_online(p->cpu));
+		serves = !p->offline && cpumask_test_cpu(p->cpu, kthreads->cpus);
+		any_left |= xchg(&ex->by_cpu[p->cpu], serves ? p : NULL) && !serves;
+		any_serves |= serves;
+	}
+	/* So that nothing reaches a P after it has emptied its FIFOs. */
+	if (any_left)
+		synchronize_rcu_expedited();
+	for (i = 0; i < ex->nr_ps; i++) {
+		p = ex->ps[i];
+		retiring = !ex->by_cpu[p->cpu] &&
+			   (any_serves || !cpumask_test_cpu(p->cpu, kthreads->cpus));
 		if (retiring != p->retiring) {
-			WRITE_ONCE(p->retiring, retiring);
+			/* Pairs with wsx_may_retire(). */
+			smp_store_release(&p->retiring, retiring);
 			wsx_p_rouse(p);
+		}
+	}
+}
+
+/*
+ * Moves the threads at once. Left alone, the kernel would push them to any CPU,
+ * an isolated one included, and a pinned task could start before its worker is back.
+ */
+static void wsx_note_hotplug(struct wsx_executor *ex, unsigned int cpu, bool offline)
+{
+	struct wsx_worker *w;
+	struct wsx_p *p;
+	unsigned int i;
+
+	for (i = 0; i < ex->nr_ps; i++) {
+		p = ex->ps[i];
+		if (p->cpu == cpu)
+			WRITE_ONCE(p->offline, offline);
+		wsx_for_each_worker(w, p) {
+			if (w->host.handle && (p->cpu == cpu || p->offline))
+				set_cpus_allowed_ptr(w->host.handle, wsx_home(p));
 		}
 	}
 }
@@ -159,44 +223,58 @@ static void wsx_review_ps(struct wsx_executor *ex, unsigned int leaving)
 static int wsx_cpu_online(unsigned int cpu, struct hlist_node *node)
 {
 	struct wsx_kthreads *kthreads = container_of(node, struct wsx_kthreads, hotplug);
-	struct wsx_executor *ex = kthreads->ex;
-	unsigned int i;
 	int err;
 
 	guard(mutex)(&kthreads->lock);
-	for (i = 0; i < ex->nr_ps; i++) {
-		if (ex->ps[i]->cpu == cpu)
-			WRITE_ONCE(ex->by_cpu[cpu], ex->ps[i]);
-	}
-	if (cpumask_test_cpu(cpu, kthreads->cpus) && !ex->by_cpu[cpu]) {
-		err = wsx_add_p(ex, cpu);
+	wsx_note_hotplug(kthreads->ex, cpu, false);
+	if (cpumask_test_cpu(cpu, kthreads->cpus)) {
+		err = wsx_provide_p(kthreads->ex, cpu);
 		kthreads->err = kthreads->err ?: err;
 	}
-	wsx_review_ps(ex, nr_cpu_ids);
+	wsx_review_ps(kthreads);
 	return 0;
 }
 
 static int wsx_cpu_offline(unsigned int cpu, struct hlist_node *node)
 {
 	struct wsx_kthreads *kthreads = container_of(node, struct wsx_kthreads, hotplug);
-	struct wsx_executor *ex = kthreads->ex;
-	struct wsx_worker *w;
-	unsigned int i;
 
 	guard(mutex)(&kthreads->lock);
-	/* So that nothing reaches the inbox after its P has emptied it. */
-	if (xchg(&ex->by_cpu[cpu], NULL))
-		synchronize_rcu_expedited();
-	/* The kernel would push the threads to any CPU, an isolated one included. */
-	for (i = 0; i < ex->nr_ps; i++) {
-		wsx_for_each_worker(w, ex->ps[i]) {
-			if (w->host.handle && !cpu_active(ex->ps[i]->cpu))
-				set_cpus_allowed_ptr(w->host.handle, wsx_refuge(kthreads));
-		}
-	}
-	wsx_review_ps(ex, cpu);
+	wsx_note_hotplug(kthreads->ex, cpu, true);
+	wsx_review_ps(kthreads);
 	return 0;
 }
+
+/**
+ * wsx_executor_set_cpus - change a running executor's CPUs
+ * @ex: the executor
+ * @cpus: its new mask
+ *
+ * Loses no task. A P that is dropped runs the tasks pinned to it, and within a
+ * tick of that leaves the rest to the others. Its thread then sleeps until its
+ * CPU is wanted again.
+ *
+ * Context: Process context; sleeps. Not under cpus_read_lock().
+ * Return: 0; or, with the mask unchanged, -EINVAL if @cpus has no online CPU, or
+ * whatever allocating and starting threads gave.
+ */
+int wsx_executor_set_cpus(struct wsx_executor *ex, const struct cpumask *cpus)
+{
+	struct wsx_kthreads *kthreads = ex->host;
+	unsigned int cpu;
+	int err;
+
+	guard(cpus_read_lock)();
+	guard(mutex)(&kthreads->lock);
+	err = cpumask_intersects(cpus, cpu_online_mask) ? 0 : -EINVAL;
+	for_each_cpu_and(cpu, cpus, cpu_online_mask)
+		err = err ?: wsx_provide_p(ex, cpu);
+	if (!err)
+		cpumask_copy(kthreads->cpus, cpus);
+	wsx_review_ps(kthreads);
+	return err;
+}
+EXPORT_SYMBOL_GPL(wsx_executor_set_cpus);
 
 int __init wsx_kthreads_init(void)
 {
@@ -264,8 +342,10 @@ static struct wsx_kthreads *wsx_kthreads_alloc(const char *name,
 	}
 	ex->max_spares = attr->max_spares ?: WSX_DEFAULT_SPARES;
 	ex->reserved_spares = attr->reserved_spares;
+	ex->seed = attr->seed ?: ex->seed;
 	ex->tend = wsx_tend;
 	ex->host = kthreads;
+	kthreads->nice = attr->nice;
 	strscpy(kthreads->name, name);
 	mutex_init(&kthreads->lock);
 	INIT_DELAYED_WORK(&kthreads->tend, wsx_tend_work);
@@ -281,14 +361,14 @@ static struct wsx_kthreads *wsx_kthreads_alloc(const char *name,
 /**
  * wsx_executor_create - start an executor with its own kthreads
  * @name: its threads are called "name/CPU"
- * @attr: its CPUs, flags and spares, or NULL for the defaults
+ * @attr: its CPUs, flags, priority and spares, or NULL for the defaults
  *
  * A CPU of the mask that is offline gets its P when it comes online.
  *
  * Context: Process context; sleeps. Not under cpus_read_lock().
- * Return: The executor, or an ERR_PTR(): -EINVAL for an unknown flag, a mask
- * with no online CPU or more reserved spares than the most, -E2BIG above
- * WSX_MAX_SPARES, or whatever allocating and starting threads gave.
+ * Return: The executor, or an ERR_PTR(): -EINVAL for an unknown flag or nice
+ * level, a mask with no online CPU or more reserved spares than the most, -E2BIG
+ * above WSX_MAX_SPARES, or whatever allocating and starting threads gave.
  */
 struct wsx_executor *wsx_executor_create(const char *name, const struct wsx_executor_attr *attr)
 {
@@ -297,7 +377,7 @@ struct wsx_executor *wsx_executor_create(const char *name, const struct wsx_exec
 	int err;
 
 	attr = attr ?: &defaults;
-	if (attr->flags & ~(WSX_EXECUTOR_STEAL_FIRST | WSX_EXECUTOR_NO_FREEZE) ||
+	if (attr->flags & ~WSX_EXECUTOR_FLAGS || attr->nice < MIN_NICE || attr->nice > MAX_NICE ||
 	    attr->reserved_spares > (attr->max_spares ?: WSX_DEFAULT_SPARES))
 		return ERR_PTR(-EINVAL);
 	if (attr->max_spares > WSX_MAX_SPARES)
@@ -316,7 +396,8 @@ EXPORT_SYMBOL_GPL(wsx_executor_create);
 
 /**
  * wsx_executor_destroy - run what is left, then free an executor
- * @ex: from wsx_executor_create(), with no timer pending and no caller in a group
+ * @ex: from wsx_executor_create(), with no timer pending, no task parked and no
+ *	caller in a group
  *
  * Its own tasks may go on spawning. Nothing else may start to.
  *

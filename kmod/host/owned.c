@@ -122,8 +122,9 @@ static void wsx_worker_killed(void *data)
 }
 
 /* Clones the caller. The thread is inactive until vhost_task_start(). */
-static int wsx_clone_worker(struct wsx_owned *owned, struct wsx_worker *w)
+static int wsx_clone_worker(struct wsx_worker *w)
 {
+	struct wsx_owned *owned = w->p->ex->host;
 	struct vhost_task *thread;
 	char name[TASK_COMM_LEN];
 
@@ -137,23 +138,9 @@ static int wsx_clone_worker(struct wsx_owned *owned, struct wsx_worker *w)
 	return 0;
 }
 
-static int wsx_add_p(struct wsx_owned *owned, unsigned int cpu)
-{
-	struct wsx_p *p = wsx_p_alloc(owned->ex, cpu);
-	int err = p ? wsx_clone_worker(owned, p->worker) : -ENOMEM;
-
-	if (!err) {
-		wsx_p_attach(p);
-		vhost_task_start(p->worker->host.handle);
-	} else if (p) {
-		wsx_p_free(p);
-	}
-	return err;
-}
-
 static int wsx_start_spare(struct wsx_worker *w)
 {
-	int err = wsx_clone_worker(w->p->ex->host, w);
+	int err = wsx_clone_worker(w);
 
 	if (!err)
 		vhost_task_start(w->host.handle);
@@ -258,15 +245,17 @@ static unsigned int wsx_next_cpu(struct wsx_owned *owned, unsigned int wanted)
 int wsx_owned_grow(struct wsx_owned *owned, unsigned int wanted)
 {
 	unsigned int cpu;
+	struct wsx_p *p;
 	int err;
 
 	while ((cpu = wsx_next_cpu(owned, wanted)) < nr_cpu_ids && wsx_may_clone(owned)) {
-		err = wsx_add_p(owned, cpu);
+		err = wsx_add_p(owned->ex, cpu, wsx_clone_worker, &p);
 		if (err && !owned->ex->nr_ps)
 			return err;
 		wsx_note_clone(owned, err);
 		if (err)
 			break;
+		vhost_task_start(p->worker->host.handle);
 	}
 	return 0;
 }

@@ -12,6 +12,7 @@ static_assert(sizeof(struct wsx_p) <= 16 * 1024);
 struct wsx_executor *wsx_executor_alloc(unsigned int flags)
 {
 	struct wsx_executor *ex;
+	unsigned int i;
 
 	ex = kzalloc(struct_size(ex, by_cpu, 2 * nr_cpu_ids + BITS_TO_LONGS(nr_cpu_ids)),
 		     GFP_KERNEL_ACCOUNT);
@@ -20,12 +21,15 @@ struct wsx_executor *wsx_executor_alloc(unsigned int flags)
 	ex->flags = flags;
 	ex->ps = &ex->by_cpu[nr_cpu_ids];
 	ex->parked = (unsigned long *)&ex->by_cpu[2 * nr_cpu_ids];
-	wsx_fifo_init(&ex->global);
+	ex->seed = wsx_host_random();
+	ex->mean_weight = WSX_FULL_WEIGHT;
+	for (i = 0; i < WSX_NR_SHARED; i++)
+		wsx_fifo_init(&ex->shared[i].fifo);
 	return ex;
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_executor_alloc);
 
-void wsx_p_free(struct wsx_p *p)
+static void wsx_p_free(struct wsx_p *p)
 {
 	struct wsx_worker *w, *sibling;
 
@@ -61,7 +65,6 @@ void wsx_executor_free(struct wsx_executor *ex)
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_executor_free);
 
-/* The host frees the P, or gives its first worker a thread and attaches it. */
 struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 {
 	struct wsx_p *p = kzalloc_node(sizeof(*p), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
@@ -71,7 +74,8 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 	p->ex = ex;
 	p->cpu = cpu;
 	p->count.cpu = cpu;
-	p->random = cpu;
+	p->random = ex->seed + cpu;
+	p->weight = WSX_FULL_WEIGHT;
 	p->tick_tasks = WSX_TICK_TASKS;
 	p->budget = WSX_TICK_TASKS;
 	p->tick_jiffies = wsx_host_jiffies();
@@ -82,6 +86,7 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 	INIT_LIST_HEAD(&p->spares);
 	raw_spin_lock_init(&p->forks_lock);
 	INIT_LIST_HEAD(&p->stacks);
+	wsx_fifo_init(&p->pinned);
 	wsx_fifo_init(&p->inbox);
 	if (!wsx_worker_get(p)) {
 		kfree(p);
@@ -107,6 +112,23 @@ void wsx_p_attach(struct wsx_p *p)
 	smp_store_release(&ex->by_cpu[p->cpu], p);
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_p_attach);
+
+/* Adds the P *@p, whose worker gets a thread from @create. The caller then starts that. */
+int wsx_add_p(struct wsx_executor *ex, unsigned int cpu, int (*create)(struct wsx_worker *),
+	      struct wsx_p **p)
+{
+	int err;
+
+	*p = wsx_p_alloc(ex, cpu);
+	if (!*p)
+		return -ENOMEM;
+	err = create((*p)->worker);
+	if (err)
+		wsx_p_free(*p);
+	else
+		wsx_p_attach(*p);
+	return err;
+}
 
 /* The waits below poll, so that tasks pay nothing for them. */
 static void wsx_back_off(unsigned int *us)
@@ -161,7 +183,7 @@ static bool wsx_all_napping(struct wsx_executor *ex, unsigned long *naps)
 	for (i = 0; i < nr_ps; i++) {
 		/* Pairs with wsx_nap(). */
 		nap = smp_load_acquire(&ex->ps[i]->naps);
-		if (!(nap & 1))
+		if (!(nap & 1) || wsx_has_pinned(ex->ps[i]))
 			return false;
 		*naps += nap;
 		wsx_for_each_worker(w, ex->ps[i]) {
@@ -223,6 +245,8 @@ int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
 	for (i = 0; i < sizeof(*counters) / sizeof(*from); i++)
 		((__u64 *)counters)[i] = READ_ONCE(from[i]);
 	counters->spawned += counters->next;
+	counters->weight = READ_ONCE(ex->ps[index]->weight);
+	counters->latency_us = READ_ONCE(ex->ps[index]->history.mean_us);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(wsx_executor_counters);

@@ -117,7 +117,7 @@ void wsx_check_worker(struct wsx_p *p)
 		p->checked_task = task;
 		p->checked_runtime = runtime;
 	} else if (runtime - p->checked_runtime >= WSX_SLICE_NS &&
-		   (READ_ONCE(p->next) || wsx_has_work(p->ex, false))) {
+		   (READ_ONCE(p->next) || wsx_has_pinned(p) || wsx_has_work(p->ex, false))) {
 		WRITE_ONCE(w->overdue, turn);
 	}
 	if (wsx_is_stuck(w, turn))

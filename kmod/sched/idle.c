@@ -41,18 +41,43 @@ static __always_inline bool wsx_claim(struct wsx_p *p, enum wsx_p_state state)
 	return true;
 }
 
+/* The first idle P that is not slow, or else the one with the most weight. */
 static struct wsx_p *wsx_claim_any(struct wsx_executor *ex, const struct wsx_p *except,
 				   bool for_forks, enum wsx_p_state state)
 {
 	unsigned int i, nr_ps = wsx_nr_ps(ex);
-	struct wsx_p *p;
+	struct wsx_p *p, *best;
 
-	for_each_set_bit(i, ex->parked, nr_ps) {
-		p = ex->ps[i];
-		if (p != except && !(for_forks && atomic_read(&p->guests)) && wsx_claim(p, state))
-			return p;
-	}
-	return NULL;
+	do {
+		best = NULL;
+		for_each_set_bit(i, ex->parked, nr_ps) {
+			p = ex->ps[i];
+			if (p == except || READ_ONCE(p->state) != WSX_P_IDLE ||
+			    (for_forks && atomic_read(&p->guests)))
+				continue;
+			if (!wsx_is_slow(p) && wsx_claim(p, state))
+				return p;
+			if (!best || READ_ONCE(p->weight) > READ_ONCE(best->weight))
+				best = p;
+		}
+	} while (best && !wsx_claim(best, state));
+	return best;
+}
+
+/* The caller has claimed @p, and keeps its CPU. */
+static __always_inline void wsx_wake_claimed(struct wsx_p *p)
+{
+	if (unlikely(READ_ONCE(p->woken_jiffies) != wsx_host_jiffies()))
+		wsx_stamp_wake(p);
+	wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
+	wsx_host_wake(&wsx_p_worker(p)->host);
+}
+
+/* Wakes @p if it is idle. A full barrier comes first, and preemption is off. */
+void wsx_wake_p(struct wsx_p *p)
+{
+	if (wsx_claim(p, WSX_P_CALLED))
+		wsx_wake_claimed(p);
 }
 
 static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near, bool for_forks)
@@ -80,12 +105,12 @@ void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, enum wsx_choice choic
 	struct wsx_p *p = near;
 
 	preempt_disable();
-	if (choice != WSX_WAKE_NEAR || !near || !wsx_claim(near, WSX_P_CALLED))
+	if (choice != WSX_WAKE_NEAR || !near || wsx_is_slow(near) || !wsx_claim(near, WSX_P_CALLED))
 		p = wsx_summon(ex, near, choice == WSX_WAKE_THIEF);
-	if (p) {
-		wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
-		wsx_host_wake(&wsx_p_worker(p)->host);
-	}
+	if (p)
+		wsx_wake_claimed(p);
+	if (unlikely(READ_ONCE(ex->any_slow)))
+		wsx_probe_slow(ex);
 	preempt_enable();
 }
 
@@ -152,6 +177,11 @@ void wsx_release(struct wsx_p *p)
 		return;
 	/* Its barrier pairs with the producers' in spawn.c. */
 	atomic_inc_return(&p->ex->nr_idle);
+	if (wsx_has_pinned(p)) {
+		preempt_disable();
+		wsx_wake_p(p);
+		preempt_enable();
+	}
 	wsx_lend_cpu(p->ex);
 }
 
@@ -165,17 +195,22 @@ bool wsx_park(struct wsx_p *p)
 	bool found;
 
 	wsx_unwatch_next(p);
+	if (unlikely(p->history.marked_ns))
+		wsx_sample_queue(p, wsx_host_clock(), false);
 	/* Until the last look, producers may be relying on us. */
 	preempt_disable();
 	if (!test_bit(p->index, ex->parked))
 		set_bit(p->index, ex->parked);
-	WRITE_ONCE(p->state, WSX_P_IDLE);
+	WRITE_ONCE(p->woken_at, 0);
+	/* Pairs with wsx_claim(), so that the claimer's stamp comes later. */
+	smp_store_release(&p->state, WSX_P_IDLE);
 	/* The barriers of these two pair with the producers' in spawn.c. */
 	atomic_inc_return(&ex->nr_idle);
 	if (p->searching)
 		atomic_dec_return(&ex->nr_searching);
 	p->searching = false;
-	found = !wsx_fifo_empty(&p->inbox) || wsx_p_stopped(p) || READ_ONCE(p->retiring) ||
+	found = !wsx_fifo_empty(&p->inbox) || wsx_has_pinned(p) || wsx_p_stopped(p) ||
+		READ_ONCE(p->retiring) ||
 		(!atomic_read(&ex->nr_searching) && wsx_has_work(ex, false));
 
 	if (likely(!found)) {
@@ -193,6 +228,8 @@ bool wsx_park(struct wsx_p *p)
 	if (unlikely(found) && wsx_host_should_yield(&p->worker->host))
 		wsx_pass_on(p);
 	preempt_enable();
+	if (unlikely(READ_ONCE(p->woken_at)))
+		wsx_sample_wake(p);
 	return found;
 }
 

@@ -16,7 +16,7 @@ static __always_inline void wsx_start_period(struct wsx_p *p, u64 now)
 
 static __always_inline bool wsx_others_wait(struct wsx_p *p)
 {
-	return !wsx_fifo_empty(&p->ex->global) || !wsx_fifo_empty(&p->inbox) ||
+	return wsx_has_shared(p->ex) || wsx_has_pinned(p) || !wsx_fifo_empty(&p->inbox) ||
 	       !wsx_queue_empty(&p->queue);
 }
 
@@ -25,7 +25,7 @@ static __always_inline bool wsx_others_wait(struct wsx_p *p)
  * and fits their number to WSX_TICK_NS. A change of jiffies ends the period in
  * which tasks suddenly grow long.
  */
-static void wsx_tick(struct wsx_p *p)
+static void wsx_tick(struct wsx_p *p, bool new_jiffy)
 {
 	u64 now = wsx_host_clock(), took = now - p->tick_ns;
 	unsigned int ran = p->tick_tasks - p->budget;
@@ -37,7 +37,9 @@ static void wsx_tick(struct wsx_p *p)
 	wsx_start_period(p, now);
 	/* Among long tasks each is a tick, and starting over would serve only the first source. */
 	if (!p->owed && wsx_others_wait(p))
-		p->owed = WSX_OWED_GLOBAL | WSX_OWED_INBOX | WSX_OWED_QUEUE | WSX_OWED_NEXT;
+		p->owed = WSX_NR_SOURCES;
+	if (new_jiffy || p->history.marked_ns)
+		wsx_sample_queue(p, now, new_jiffy);
 
 	if (p->count.next == p->tick_next)
 		wsx_unwatch_next(p);
@@ -146,7 +148,7 @@ bool wsx_p_run(struct wsx_worker *w)
 			return wsx_rest(p);
 		new_jiffy = p->tick_jiffies != wsx_host_jiffies();
 		if (new_jiffy || !p->budget)
-			wsx_tick(p);
+			wsx_tick(p, new_jiffy);
 	} while (!yield && !new_jiffy);
 
 	/* No thief can take the slot between tasks, and the worker may be away for long. */
@@ -156,7 +158,7 @@ bool wsx_p_run(struct wsx_worker *w)
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_p_run);
 
-/* @p's CPU is offline: leaves its tasks to the others, and sleeps outside the idle set. */
+/* After wsx_may_retire(): leaves @p's tasks to the others, and sleeps outside the idle set. */
 void wsx_p_retire(struct wsx_p *p)
 {
 	struct wsx_task *task;
@@ -165,7 +167,7 @@ void wsx_p_retire(struct wsx_p *p)
 	preempt_disable();
 	wsx_become_active(p);
 	while ((task = wsx_queue_pop(&p->queue) ?: wsx_take_inbox(p, WSX_QUEUE_HALF))) {
-		wsx_push_global(p->ex, task, task, 1);
+		wsx_push_shared(&p->ex->shared[WSX_GLOBAL], task, task, 1);
 		wsx_count(p, shed, 1);
 	}
 	wsx_pass_on(p);
@@ -175,15 +177,25 @@ void wsx_p_retire(struct wsx_p *p)
 	preempt_enable();
 }
 
-/* A task from any inbox or the global queue, for a thread that needs no P. */
+/* Numbers all of @ex's FIFOs from 0, and returns NULL past the last. */
+static struct wsx_fifo *wsx_nth_fifo(struct wsx_executor *ex, unsigned int n)
+{
+	if (n < WSX_NR_SHARED)
+		return &ex->shared[n].fifo;
+	n -= WSX_NR_SHARED;
+	if (n / 2 >= wsx_nr_ps(ex))
+		return NULL;
+	return n % 2 ? &ex->ps[n / 2]->inbox : &ex->ps[n / 2]->pinned;
+}
+
+/* A task from any FIFO, for a thread that needs no P. */
 static struct wsx_task *wsx_take_loose(struct wsx_executor *ex)
 {
-	unsigned int i = 0, nr_ps = wsx_nr_ps(ex);
 	struct wsx_task *task = NULL;
 	struct wsx_fifo *fifo;
+	unsigned int i = 0;
 
-	while (!task && i <= nr_ps) {
-		fifo = i < nr_ps ? &ex->ps[i]->inbox : &ex->global;
+	while (!task && (fifo = wsx_nth_fifo(ex, i))) {
 		i += wsx_fifo_empty(fifo);
 		preempt_disable();
 		task = wsx_fifo_take(fifo, NULL, 1).first;

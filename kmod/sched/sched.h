@@ -23,6 +23,7 @@
 
 #include "host/host.h"
 #include "sched/fifo.h"
+#include "sched/weights.h"
 
 #define WSX_TICK_TASKS		61U
 #define WSX_NEXT_STREAK		3
@@ -36,12 +37,22 @@ enum wsx_p_state {
 	WSX_P_SUMMONED,
 };
 
-/* What a fairness tick serves, a task from each, before the P goes on as usual. */
-enum {
-	WSX_OWED_GLOBAL	= BIT(0),
-	WSX_OWED_INBOX	= BIT(1),
-	WSX_OWED_QUEUE	= BIT(2),
-	WSX_OWED_NEXT	= BIT(3),
+/* Where tasks wait. A fairness tick serves one from each, in this order. */
+enum wsx_source {
+	WSX_GLOBAL,
+	WSX_POLLED,	/* their files became ready */
+	WSX_WOKEN,	/* released from a lock by something other than a worker */
+	WSX_NR_SHARED,	/* those above belong to the executor, and the rest to a P */
+	WSX_PINNED = WSX_NR_SHARED,
+	WSX_INBOX,
+	WSX_QUEUE,
+	WSX_NEXT,
+	WSX_NR_SOURCES
+};
+
+struct wsx_shared {
+	atomic_long_t len;	/* never too low */
+	struct wsx_fifo fifo;
 };
 
 /* Which P to wake. */
@@ -87,7 +98,7 @@ struct wsx_p {
 	atomic_t next_thieves;
 	unsigned long tick_jiffies;	/* W: jiffies at the last fairness tick */
 	unsigned int budget;		/* W: tasks left until the next */
-	unsigned int owed;		/* W: the sources that the last has yet to serve */
+	unsigned int owed;		/* W: how many sources the last has yet to serve */
 	unsigned int streak;		/* W: see wsx_take_local() */
 	unsigned long unwatched;	/* R: next_watch is to stop ringing */
 	bool paused;			/* R: its worker is away, so tick_alarm may stop */
@@ -104,10 +115,15 @@ struct wsx_p {
 	unsigned long naps;		/* R: odd while parked after a last look */
 
 	struct wsx_watch next_watch;
+	struct wsx_history history;
 
 	int state ____cacheline_aligned_in_smp;	/* A */
 	bool stopped;			/* A */
-	int retiring;			/* H: its CPU is offline, and others are not */
+	bool offline;			/* H: its CPU is */
+	int retiring;			/* H: it is offline, or out of the mask */
+	unsigned int weight;		/* A */
+	u32 woken_at;			/* A: a stamp, if this wake-up is a sample */
+	unsigned long woken_jiffies;	/* A: at the last such */
 	struct wsx_lazy_alarm tick_alarm;
 	unsigned long checked_task;	/* T: wsx_started() at the last ring */
 	u64 checked_runtime;		/* T: its worker's CPU time when that was first seen */
@@ -126,6 +142,7 @@ struct wsx_p {
 	int forks_watched;		/* A */
 	struct wsx_watch forks_watch;
 
+	struct wsx_fifo pinned;		/* no other P takes these */
 	struct wsx_fifo inbox;
 	struct wsx_queue queue ____cacheline_aligned_in_smp;
 };
@@ -140,6 +157,7 @@ struct wsx_lane {
 
 struct wsx_executor {
 	unsigned int flags;		/* C */
+	u32 seed;			/* C */
 	unsigned int max_spares;	/* C */
 	unsigned int reserved_spares;	/* C */
 	/* C: asks the host to act on wsx_needs_spare(). Any context. */
@@ -149,14 +167,17 @@ struct wsx_executor {
 	unsigned int nr_ps;		/* H */
 	struct wsx_p **ps;		/* H: the first nr_ps are set */
 	unsigned long *parked;		/* A: a bit for each of them */
+	u32 weighed;			/* A: the period of the last weighing */
+	unsigned int mean_weight;	/* A */
+	bool any_slow;			/* A */
+	unsigned long probed_jiffies;	/* A */
 
 	atomic_t nr_idle ____cacheline_aligned_in_smp;		/* briefly off by a claim */
 	atomic_t nr_searching ____cacheline_aligned_in_smp;
 
-	atomic_long_t global_len ____cacheline_aligned_in_smp;	/* never too low */
-	struct wsx_fifo global;
+	struct wsx_shared shared[WSX_NR_SHARED];
 
-	struct wsx_p *by_cpu[];		/* H: NULL for a CPU without a P, or offline */
+	struct wsx_p *by_cpu[];		/* H: NULL unless the CPU has a P in service */
 };
 
 #define wsx_count(p, name, n) WRITE_ONCE((p)->count.name, (p)->count.name + (n))
@@ -243,12 +264,32 @@ static __always_inline bool wsx_should_wake(struct wsx_executor *ex)
 	return atomic_read(&ex->nr_idle) > 0 && !atomic_read(&ex->nr_searching);
 }
 
-/* Next-task slots do not count, and fork stacks need not: each has a watch. */
+static __always_inline bool wsx_is_slow(const struct wsx_p *p)
+{
+	return READ_ONCE(p->weight) < WSX_FULL_WEIGHT / 2;
+}
+
+static __always_inline bool wsx_has_shared(struct wsx_executor *ex)
+{
+	return !wsx_fifo_empty(&ex->shared[WSX_GLOBAL].fifo) ||
+	       !wsx_fifo_empty(&ex->shared[WSX_POLLED].fifo) ||
+	       !wsx_fifo_empty(&ex->shared[WSX_WOKEN].fifo);
+}
+
+static __always_inline bool wsx_has_pinned(const struct wsx_p *p)
+{
+	return !wsx_fifo_empty(&p->pinned);
+}
+
+/*
+ * Whether there is work for any P that comes. Next-task slots do not count, and
+ * fork stacks need not: each has a watch.
+ */
 static __always_inline bool wsx_has_work(struct wsx_executor *ex, bool count_forks)
 {
 	unsigned int i, nr_ps = wsx_nr_ps(ex);
 
-	if (!wsx_fifo_empty(&ex->global))
+	if (wsx_has_shared(ex))
 		return true;
 	for (i = 0; i < nr_ps; i++) {
 		if (!wsx_queue_empty(&ex->ps[i]->queue) || !wsx_fifo_empty(&ex->ps[i]->inbox) ||
@@ -263,14 +304,17 @@ struct wsx_executor *wsx_executor_alloc(unsigned int flags);
 void wsx_executor_silence(struct wsx_executor *ex);
 void wsx_executor_free(struct wsx_executor *ex);
 struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu);
-void wsx_p_free(struct wsx_p *p);
 void wsx_p_attach(struct wsx_p *p);
+int wsx_add_p(struct wsx_executor *ex, unsigned int cpu, int (*create)(struct wsx_worker *),
+	      struct wsx_p **p);
 
 /* spawn.c */
 bool wsx_spawn_list(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
 		    unsigned int count, bool will_sleep);
-void wsx_push_global(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
+bool wsx_push_shared(struct wsx_shared *shared, struct wsx_task *first, struct wsx_task *last,
 		     unsigned int count);
+void wsx_spawn_polled(struct wsx_executor *ex, struct wsx_task *task);
+void wsx_spawn_woken(struct wsx_executor *ex, struct wsx_task *task);
 void wsx_spill_next(struct wsx_p *p);
 void wsx_p_pause(struct wsx_p *p);
 void wsx_next_alarm(struct wsx_alarm *alarm);
@@ -285,6 +329,7 @@ static inline void wsx_unwatch_next(struct wsx_p *p)
 
 /* idle.c */
 void wsx_wake(struct wsx_executor *ex, struct wsx_p *near, enum wsx_choice choice);
+void wsx_wake_p(struct wsx_p *p);
 struct wsx_p *wsx_hold(struct wsx_executor *ex);
 void wsx_release(struct wsx_p *p);
 void wsx_pass_on(struct wsx_p *p);
@@ -340,6 +385,13 @@ static inline bool wsx_is_spare(const struct wsx_worker *w)
 bool wsx_p_run(struct wsx_worker *w);
 void wsx_p_retire(struct wsx_p *p);
 void wsx_flush(struct wsx_worker *w);
+
+/* Pinned tasks have nowhere else to go, so their P runs them first. */
+static inline bool wsx_may_retire(struct wsx_p *p)
+{
+	/* Pairs with wsx_review_ps(), after which nothing more is pinned. */
+	return smp_load_acquire(&p->retiring) && !wsx_has_pinned(p);
+}
 
 static inline bool wsx_p_stopped(const struct wsx_p *p)
 {

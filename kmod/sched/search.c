@@ -15,20 +15,28 @@
 /* A thief that keeps on a producer's heels slows it down, so it lets an inbox refill. */
 #define WSX_REFILL_NS		5000
 #define WSX_SPIN_MAX_NS		100000U
+#define WSX_BATCH		(WSX_QUEUE_HALF + 1)
 
-/* Takes @p's fair share of the global queue, up to @max tasks. */
-static struct wsx_task *wsx_take_global(struct wsx_p *p, unsigned long max)
+/* Takes @p's share of a shared source, by its weight, up to @max tasks. */
+static struct wsx_task *wsx_take_shared(struct wsx_p *p, enum wsx_source source, unsigned long max)
 {
+	struct wsx_shared *shared = &p->ex->shared[source];
 	struct wsx_executor *ex = p->ex;
 	struct wsx_haul haul;
 	unsigned long share;
 
-	if (!READ_ONCE(ex->global.head))
+	if (!READ_ONCE(shared->fifo.head))
 		return NULL;
-	share = atomic_long_read(&ex->global_len) / wsx_nr_ps(ex) + 1;
-	haul = wsx_fifo_take(&ex->global, &p->queue, min(share, max));
-	atomic_long_sub(haul.count, &ex->global_len);
-	wsx_count(p, global, haul.count);
+	share = min_t(unsigned long, atomic_long_read(&shared->len) / wsx_nr_ps(ex), WSX_BATCH);
+	share = share * READ_ONCE(p->weight) / READ_ONCE(ex->mean_weight) + 1;
+	haul = wsx_fifo_take(&shared->fifo, &p->queue, min(share, max));
+	atomic_long_sub(haul.count, &shared->len);
+	if (source == WSX_GLOBAL)
+		wsx_count(p, global, haul.count);
+	else if (source == WSX_POLLED)
+		wsx_count(p, polled, haul.count);
+	else
+		wsx_count(p, woken, haul.count);
 	return haul.first;
 }
 
@@ -36,17 +44,18 @@ static struct wsx_task *wsx_take_global(struct wsx_p *p, unsigned long max)
 struct wsx_task *wsx_take_owed(struct wsx_p *p)
 {
 	struct wsx_task *task = NULL;
-	unsigned int source;
+	enum wsx_source source;
 
 	preempt_disable();
 	while (p->owed && !task) {
-		source = p->owed & -p->owed;
-		p->owed -= source;
-		if (source == WSX_OWED_GLOBAL)
-			task = wsx_take_global(p, 1);
-		else if (source == WSX_OWED_INBOX)
+		source = WSX_NR_SOURCES - p->owed--;
+		if (source < WSX_NR_SHARED)
+			task = wsx_take_shared(p, source, 1);
+		else if (source == WSX_PINNED)
+			task = wsx_take_pinned(p);
+		else if (source == WSX_INBOX)
 			task = wsx_take_inbox(p, 1);
-		else if (source == WSX_OWED_QUEUE)
+		else if (source == WSX_QUEUE)
 			task = wsx_queue_pop(&p->queue);
 		else
 			task = wsx_take_next(p);
@@ -177,18 +186,22 @@ static struct wsx_task *wsx_steal(struct wsx_p *p)
 	return task;
 }
 
-/* The search order. */
+/* The search order. If this fails for a while, the P parks. */
 static struct wsx_task *wsx_look(struct wsx_p *p)
 {
 	bool steal_first = p->ex->flags & WSX_EXECUTOR_STEAL_FIRST;
-	struct wsx_task *task = wsx_take_inbox(p, WSX_QUEUE_HALF);
+	struct wsx_task *task = wsx_take_own(p);
 
 	if (!task && steal_first)
 		task = wsx_steal(p);
 	if (!task)
-		task = wsx_take_global(p, WSX_QUEUE_HALF + 1);
+		task = wsx_take_shared(p, WSX_GLOBAL, WSX_BATCH);
 	if (!task && !steal_first)
 		task = wsx_steal(p);
+	if (!task)
+		task = wsx_take_shared(p, WSX_POLLED, WSX_BATCH);
+	if (!task)
+		task = wsx_take_shared(p, WSX_WOKEN, WSX_BATCH);
 	return task;
 }
 

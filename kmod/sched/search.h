@@ -28,6 +28,22 @@ static __always_inline struct wsx_task *wsx_take_inbox(struct wsx_p *p, unsigned
 	return haul.first;
 }
 
+/* One at a time, since thieves could take any more from the queue. */
+static __always_inline struct wsx_task *wsx_take_pinned(struct wsx_p *p)
+{
+	struct wsx_task *task = wsx_fifo_take(&p->pinned, NULL, 1).first;
+
+	if (task)
+		wsx_count(p, pinned, 1);
+	return task;
+}
+
+/* What was sent to @p from outside. */
+static __always_inline struct wsx_task *wsx_take_own(struct wsx_p *p)
+{
+	return wsx_take_pinned(p) ?: wsx_take_inbox(p, WSX_QUEUE_HALF);
+}
+
 /* Returns a task to run, perhaps with more in @p's queue, or NULL if @p should park. */
 static __always_inline struct wsx_task *wsx_search(struct wsx_p *p)
 {
@@ -36,7 +52,7 @@ static __always_inline struct wsx_task *wsx_search(struct wsx_p *p)
 	/* Producers rely on a searcher, so it keeps its CPU; it gives up when asked to. */
 	preempt_disable();
 	wsx_become_active(p);
-	task = wsx_take_inbox(p, WSX_QUEUE_HALF);
+	task = wsx_take_own(p);
 	if (p->spin_start)
 		wsx_adapt_spin(p);
 	if (!task && (p->searching || wsx_has_work(p->ex, true) ||

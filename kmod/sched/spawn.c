@@ -37,12 +37,12 @@ static noinline void wsx_watch_next(struct wsx_p *p)
 	wsx_watch_start(&p->next_watch, wsx_started(p));
 }
 
-/* Preemption is off. */
-void wsx_push_global(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
+/* As wsx_fifo_push(). */
+bool wsx_push_shared(struct wsx_shared *shared, struct wsx_task *first, struct wsx_task *last,
 		     unsigned int count)
 {
-	atomic_long_add(count, &ex->global_len);
-	wsx_fifo_push(&ex->global, first, last);
+	atomic_long_add(count, &shared->len);
+	return wsx_fifo_push(&shared->fifo, first, last);
 }
 
 static noinline void wsx_overflow(struct wsx_p *p, struct wsx_task *task)
@@ -52,7 +52,7 @@ static noinline void wsx_overflow(struct wsx_p *p, struct wsx_task *task)
 	preempt_disable();
 	do {
 		if (wsx_queue_shed(&p->queue, &first, &last)) {
-			wsx_push_global(p->ex, first, last, WSX_QUEUE_HALF);
+			wsx_push_shared(&p->ex->shared[WSX_GLOBAL], first, last, WSX_QUEUE_HALF);
 			wsx_count(p, shed, WSX_QUEUE_HALF);
 		}
 	} while (!wsx_queue_push(&p->queue, task));
@@ -105,10 +105,10 @@ static __always_inline void wsx_spawn_local(struct wsx_p *p, struct wsx_task *ta
 		wsx_watch_next(p);
 }
 
-/* Returns whether it tried to wake a P. */
-static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, struct wsx_task *first,
-					      struct wsx_task *last, unsigned int count,
-					      bool will_sleep)
+/* @to is WSX_INBOX or a shared source. Returns whether it tried to wake a P. */
+static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, enum wsx_source to,
+					      struct wsx_task *first, struct wsx_task *last,
+					      unsigned int count, bool will_sleep)
 {
 	bool alone = false, wake;
 	struct wsx_p *p;
@@ -116,10 +116,12 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, struct ws
 	/* Also keeps @ex alive after the task has run; see wsx_executor_destroy(). */
 	preempt_disable();
 	p = wsx_cpu_p(ex, wsx_host_cpu());
-	if (likely(p))
+	if (to != WSX_INBOX)
+		alone = wsx_push_shared(&ex->shared[to], first, last, count);
+	else if (likely(p))
 		alone = wsx_fifo_push(&p->inbox, first, last) && count == 1;
 	else
-		wsx_push_global(ex, first, last, count);
+		wsx_push_shared(&ex->shared[WSX_GLOBAL], first, last, count);
 
 	/*
 	 * The push was the barrier. Whoever spawns one task often waits for it,
@@ -134,7 +136,7 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, struct ws
 
 static noinline void wsx_spawn_one_outside(struct wsx_executor *ex, struct wsx_task *task)
 {
-	wsx_spawn_outside(ex, task, task, 1, false);
+	wsx_spawn_outside(ex, WSX_INBOX, task, task, 1, false);
 }
 
 /* Whether the caller is @p's worker *@w. If it still owns @p, it will until wsx_leave_p(). */
@@ -232,5 +234,68 @@ EXPORT_SYMBOL_GPL(wsx_yield);
 bool wsx_spawn_list(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
 		    unsigned int count, bool will_sleep)
 {
-	return wsx_spawn_outside(ex, first, last, count, will_sleep);
+	return wsx_spawn_outside(ex, WSX_INBOX, first, last, count, will_sleep);
+}
+
+/**
+ * wsx_spawn_on - have one CPU's worker run a task
+ * @ex: the executor
+ * @cpu: the CPU
+ * @task: as for wsx_spawn()
+ *
+ * The task is never stolen. A CPU's pinned tasks start in the order of these
+ * calls, each once the one before has returned, fallen asleep or run for 10 ms.
+ * If the CPU goes offline, those that were accepted still start in that order,
+ * on another CPU.
+ *
+ * Context: As wsx_spawn().
+ * Return: Whether the task was queued; not if @cpu is offline or none of @ex's.
+ */
+bool wsx_spawn_on(struct wsx_executor *ex, unsigned int cpu, struct wsx_task *task)
+{
+	struct wsx_p *p;
+
+	/* Whoever takes a P out of service waits for this section. */
+	preempt_disable();
+	p = cpu < nr_cpu_ids ? wsx_cpu_p(ex, cpu) : NULL;
+	if (p) {
+		wsx_fifo_push(&p->pinned, task, task);
+		wsx_wake_p(p);
+	}
+	preempt_enable();
+	return p;
+}
+EXPORT_SYMBOL_GPL(wsx_spawn_on);
+
+/* For a task whose file has become ready. */
+void wsx_spawn_polled(struct wsx_executor *ex, struct wsx_task *task)
+{
+	wsx_spawn_outside(ex, WSX_POLLED, task, task, 1, false);
+}
+
+/* It may have been handed a lock, so it goes ahead of the task that has the slot. */
+static void wsx_spawn_first(struct wsx_p *p, struct wsx_task *task)
+{
+	struct wsx_task *displaced = READ_ONCE(p->next) ? xchg(&p->next, NULL) : NULL;
+
+	wsx_spawn_local(p, task);
+	if (displaced)
+		wsx_push_local(p, displaced);
+}
+
+/* For a task that has been released from a lock. */
+void wsx_spawn_woken(struct wsx_executor *ex, struct wsx_task *task)
+{
+	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
+	struct wsx_worker *w;
+	bool local = false;
+
+	if (wsx_enter_p(p, &w)) {
+		local = wsx_owns_p(w);
+		if (local)
+			wsx_spawn_first(p, task);
+		wsx_leave_p(w);
+	}
+	if (!local)
+		wsx_spawn_outside(ex, WSX_WOKEN, task, task, 1, false);
 }

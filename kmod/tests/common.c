@@ -5,15 +5,22 @@
 #include "compat.h"
 #include "tests/common.h"
 
-KUNIT_DEFINE_ACTION_WRAPPER(free_items, vfree, void *);
+KUNIT_DEFINE_ACTION_WRAPPER(free_array, vfree, void *);
 KUNIT_DEFINE_ACTION_WRAPPER(destroy_executor, wsx_executor_destroy, struct wsx_executor *);
+
+void *make_array(struct kunit *test, size_t count, size_t size)
+{
+	void *array = vcalloc(count, size);
+
+	KUNIT_ASSERT_NOT_NULL(test, array);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_array, array), 0);
+	return array;
+}
 
 struct item *make_items(struct kunit *test, unsigned int count, void (*fn)(struct wsx_task *))
 {
-	struct item *items = vcalloc(count, sizeof(*items));
+	struct item *items = make_array(test, count, sizeof(*items));
 
-	KUNIT_ASSERT_NOT_NULL(test, items);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_items, items), 0);
 	while (count--)
 		wsx_task_init(&items[count].task, fn);
 	return items;

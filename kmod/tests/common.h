@@ -26,6 +26,7 @@ struct item {
 #define to_item(pointer) container_of(pointer, struct item, task)
 
 /* Freed when the test ends, after any executor that was made later. */
+void *make_array(struct kunit *test, size_t count, size_t size);
 struct item *make_items(struct kunit *test, unsigned int count, void (*fn)(struct wsx_task *));
 void count_run(struct wsx_task *task);
 void expect_each_ran_once(struct kunit *test, const struct item *items, unsigned int count);

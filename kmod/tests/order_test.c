@@ -5,6 +5,7 @@
  */
 
 #include <linux/irq_work.h>
+#include <wsx/sync.h>
 
 #include "sched/search.h"
 #include "tests/common.h"
@@ -12,6 +13,7 @@
 #define ITEMS 2000
 
 static struct wsx_executor *ex;
+static struct wsx_shared *global;
 static struct wsx_p *me, *other;
 static struct item *items;
 static unsigned int ran[ITEMS], nr_ran;
@@ -48,6 +50,7 @@ static int order_init(struct kunit *test)
 	ex = wsx_executor_alloc(0);
 	if (!ex || kunit_add_action_or_reset(test, free_executor, ex))
 		return -ENOMEM;
+	global = &ex->shared[WSX_GLOBAL];
 	me = add_p(test, 0);
 	other = add_p(test, 1);
 	me->worker->host.thread = current;
@@ -56,8 +59,12 @@ static int order_init(struct kunit *test)
 
 static void to_fifo(struct wsx_fifo *fifo, unsigned int from, unsigned int to)
 {
-	if (fifo == &ex->global)
-		atomic_long_add(to - from, &ex->global_len);
+	unsigned int i;
+
+	for (i = 0; i < WSX_NR_SHARED; i++) {
+		if (fifo == &ex->shared[i].fifo)
+			atomic_long_add(to - from, &ex->shared[i].len);
+	}
 	for (; from < to; from++)
 		wsx_fifo_push(fifo, &items[from].task, &items[from].task);
 }
@@ -71,23 +78,27 @@ static unsigned int search(void)
 
 static void run_all(void)
 {
-	while (me->next || wsx_has_work(ex, false))
+	while (me->next || wsx_has_pinned(me) || wsx_has_work(ex, false))
 		wsx_p_run(me->worker);
 }
 
-enum { OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT };
+enum { PINNED, OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT, POLLED, WOKEN, SOURCES };
 
-static void expect_order(struct kunit *test, const unsigned int order[5])
+static void expect_order(struct kunit *test, const unsigned int order[SOURCES])
 {
 	unsigned int i;
 
+	to_fifo(&other->pinned, SOURCES, SOURCES + 1);
+	to_fifo(&ex->shared[WSX_WOKEN].fifo, WOKEN, WOKEN + 1);
+	to_fifo(&ex->shared[WSX_POLLED].fifo, POLLED, POLLED + 1);
 	other->next = &items[THEIR_NEXT].task;
 	other->worker->turn = 1;
 	to_fifo(&other->inbox, THEIR_INBOX, THEIR_INBOX + 1);
 	wsx_queue_push(&other->queue, &items[THEIR_QUEUE].task);
-	to_fifo(&ex->global, GLOBAL, GLOBAL + 1);
+	to_fifo(&global->fifo, GLOBAL, GLOBAL + 1);
 	to_fifo(&me->inbox, OWN_INBOX, OWN_INBOX + 1);
-	for (i = 0; i < 5; i++) {
+	to_fifo(&me->pinned, PINNED, PINNED + 1);
+	for (i = 0; i < SOURCES; i++) {
 		/* Unless it was summoned, a P whose CPU is wanted leaves slots alone. */
 		atomic_inc(&ex->nr_searching);
 		me->state = WSX_P_SUMMONED;
@@ -101,18 +112,25 @@ static void expect_order(struct kunit *test, const unsigned int order[5])
 	KUNIT_EXPECT_EQ(test, me->count.stolen_inbox, 1);
 	KUNIT_EXPECT_EQ(test, me->count.stolen_next, 1);
 	KUNIT_EXPECT_EQ(test, me->count.steals, 3);
+	KUNIT_EXPECT_EQ(test, me->count.polled, 1);
+	KUNIT_EXPECT_EQ(test, me->count.woken, 1);
+	KUNIT_EXPECT_EQ(test, me->count.pinned, 1);
 }
 
-static void global_comes_before_stealing(struct kunit *test)
+static void sources_come_in_the_stated_order(struct kunit *test)
 {
-	const unsigned int order[] = { OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT };
+	const unsigned int order[] = {
+		PINNED, OWN_INBOX, GLOBAL, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT, POLLED, WOKEN
+	};
 
 	expect_order(test, order);
 }
 
-static void steal_first_swaps_them(struct kunit *test)
+static void steal_first_swaps_the_first_two(struct kunit *test)
 {
-	const unsigned int order[] = { OWN_INBOX, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT, GLOBAL };
+	const unsigned int order[] = {
+		PINNED, OWN_INBOX, THEIR_QUEUE, THEIR_INBOX, THEIR_NEXT, GLOBAL, POLLED, WOKEN
+	};
 
 	ex->flags = WSX_EXECUTOR_STEAL_FIRST;
 	expect_order(test, order);
@@ -120,15 +138,15 @@ static void steal_first_swaps_them(struct kunit *test)
 
 static void global_batch_is_a_fair_share(struct kunit *test)
 {
-	to_fifo(&ex->global, 0, 100);
+	to_fifo(&global->fifo, 0, 100);
 	KUNIT_EXPECT_EQ(test, search(), 0);
 	KUNIT_EXPECT_EQ(test, me->count.global, 100 / 2 + 1);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&ex->global_len), 49);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&global->len), 49);
 }
 
 static void global_batch_is_at_most_half_a_queue_plus_one(struct kunit *test)
 {
-	to_fifo(&ex->global, 0, ITEMS);
+	to_fifo(&global->fifo, 0, ITEMS);
 	KUNIT_EXPECT_EQ(test, search(), 0);
 	KUNIT_EXPECT_EQ(test, me->count.global, WSX_QUEUE_SIZE / 2 + 1);
 }
@@ -140,12 +158,12 @@ static void full_queue_sheds_its_older_half(struct kunit *test)
 	/* Item 0 takes the next-task slot. */
 	for (i = 0; i <= WSX_QUEUE_SIZE; i++)
 		wsx_spawn(ex, &items[i].task);
-	KUNIT_EXPECT_TRUE(test, wsx_fifo_empty(&ex->global));
+	KUNIT_EXPECT_TRUE(test, wsx_fifo_empty(&global->fifo));
 	wsx_spawn(ex, &items[i].task);
 
 	KUNIT_EXPECT_EQ(test, me->count.shed, WSX_QUEUE_HALF);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&ex->global_len), WSX_QUEUE_HALF);
-	KUNIT_EXPECT_PTR_EQ(test, ex->global.head, &items[1].task);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&global->len), WSX_QUEUE_HALF);
+	KUNIT_EXPECT_PTR_EQ(test, global->fifo.head, &items[1].task);
 	KUNIT_EXPECT_PTR_EQ(test, wsx_queue_pop(&me->queue), &items[WSX_QUEUE_HALF + 1].task);
 	run_all();
 	KUNIT_EXPECT_EQ(test, nr_ran, WSX_QUEUE_SIZE + 1);
@@ -194,15 +212,19 @@ static void record_and_repeat(struct wsx_task *task)
 		wsx_spawn(ex, task);
 }
 
-static void tick_serves_the_global_queue_and_the_inbox(struct kunit *test)
+static void tick_serves_every_source(struct kunit *test)
 {
+	unsigned int i;
+
 	items[0].task.fn = record_and_repeat;
 	wsx_spawn(ex, &items[0].task);
-	to_fifo(&ex->global, 1, 2);
-	to_fifo(&me->inbox, 2, 3);
+	for (i = 0; i < WSX_NR_SHARED; i++)
+		to_fifo(&ex->shared[i].fifo, 1 + i, 2 + i);
+	to_fifo(&me->pinned, 4, 5);
+	to_fifo(&me->inbox, 5, 6);
 	run_all();
-	KUNIT_EXPECT_LE(test, position(1), WSX_TICK_TASKS);
-	KUNIT_EXPECT_LE(test, position(2), WSX_TICK_TASKS + 1);
+	for (i = 0; i < 5; i++)
+		KUNIT_EXPECT_LE(test, position(1 + i), WSX_TICK_TASKS + i);
 }
 
 static void slow_repeat(struct wsx_task *task)
@@ -210,7 +232,7 @@ static void slow_repeat(struct wsx_task *task)
 	usleep_range(100, 110);
 	record(task);
 	if (nr_ran == 200)
-		to_fifo(&ex->global, 1, 2);
+		to_fifo(&global->fifo, 1, 2);
 	if (nr_ran < 300)
 		wsx_spawn(ex, task);
 }
@@ -235,7 +257,7 @@ static void slow_refill(struct wsx_task *task)
 	if (item < 2)
 		wsx_spawn(ex, task);
 	else
-		to_fifo(item == 2 ? &me->inbox : &ex->global, item, item + 1);
+		to_fifo(item == 2 ? &me->inbox : &global->fifo, item, item + 1);
 }
 
 static void no_source_starves_when_every_task_is_a_tick(struct kunit *test)
@@ -288,20 +310,107 @@ static void searchers_are_at_most_half_of_the_busy(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, search(), 0);
 }
 
+static void worker_runs_next_the_waiter_that_it_wakes(struct kunit *test)
+{
+	struct wsx_semaphore sem;
+	struct wsx_waiter waiter;
+
+	wsx_semaphore_init(&sem, 0);
+	wsx_waiter_init(&waiter, ex, NULL);
+	KUNIT_ASSERT_FALSE(test, wsx_semaphore_down_or_park(&sem, &waiter));
+	wsx_spawn(ex, &items[0].task);
+	wsx_semaphore_up(&sem);
+	KUNIT_EXPECT_PTR_EQ(test, wsx_take_next(me), &waiter.task);
+	KUNIT_EXPECT_PTR_EQ(test, wsx_queue_pop(&me->queue), &items[0].task);
+}
+
+/* In the @nth period from now, tasks wait @us on the first P, and not at all on the other. */
+static void sample(unsigned int nth, unsigned int us)
+{
+	static u64 base;
+
+	if (!nth)
+		base = wsx_host_now();
+	wsx_record_latency(me, base + (u64)nth * WSX_PERIOD_NS, us);
+	wsx_record_latency(other, base + (u64)nth * WSX_PERIOD_NS, 0);
+}
+
+static void weights_follow_the_mean_of_ten_seconds(struct kunit *test)
+{
+	sample(0, 500);
+	sample(0, 100);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
+	sample(1, 2100);
+	KUNIT_EXPECT_EQ(test, me->history.mean_us, 300);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT / 4);
+	KUNIT_EXPECT_EQ(test, other->weight, WSX_FULL_WEIGHT);
+	sample(19, 900);
+	KUNIT_EXPECT_EQ(test, me->history.mean_us, 900);
+	sample(20, 0);
+	KUNIT_EXPECT_EQ(test, me->history.mean_us, 1500);
+	sample(40, 0);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
+	KUNIT_EXPECT_EQ(test, me->count.weighings, 5);
+}
+
+static void prompt_wake_ups_restore_a_weight_early(struct kunit *test)
+{
+	unsigned int i;
+
+	sample(0, 100000);
+	for (i = 0; i < 64; i++)
+		sample(1, 10);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
+	sample(2, 10);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
+}
+
+static void weights_can_be_off(struct kunit *test)
+{
+	ex->flags = WSX_EXECUTOR_NO_WEIGHTS;
+	sample(0, 100000);
+	sample(1, 0);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
+}
+
+static void slow_p_takes_less_and_is_woken_last(struct kunit *test)
+{
+	sample(0, 300);
+	sample(1, 300);
+	to_fifo(&global->fifo, 0, 100);
+	KUNIT_EXPECT_EQ(test, search(), 0);
+	KUNIT_EXPECT_EQ(test, me->count.global, 100 / 5 + 1);
+
+	me->worker->host.thread = NULL;
+	me->state = WSX_P_IDLE;
+	other->state = WSX_P_IDLE;
+	ex->parked[0] = 3;
+	atomic_set(&ex->nr_idle, 2);
+	preempt_disable();
+	wsx_spawn(ex, &items[100].task);
+	KUNIT_EXPECT_EQ(test, other->state, WSX_P_SUMMONED);
+	preempt_enable();
+}
+
 static struct kunit_case order_cases[] = {
-	KUNIT_CASE(global_comes_before_stealing),
-	KUNIT_CASE(steal_first_swaps_them),
+	KUNIT_CASE(sources_come_in_the_stated_order),
+	KUNIT_CASE(steal_first_swaps_the_first_two),
 	KUNIT_CASE(global_batch_is_a_fair_share),
 	KUNIT_CASE(global_batch_is_at_most_half_a_queue_plus_one),
 	KUNIT_CASE(full_queue_sheds_its_older_half),
 	KUNIT_CASE(worker_runs_its_spawns_in_order),
 	KUNIT_CASE(interrupt_on_a_worker_uses_the_inbox),
-	KUNIT_CASE(tick_serves_the_global_queue_and_the_inbox),
+	KUNIT_CASE(tick_serves_every_source),
 	KUNIT_CASE(tick_comes_sooner_among_long_tasks),
 	KUNIT_CASE(no_source_starves_when_every_task_is_a_tick),
 	KUNIT_CASE(next_slot_runs_only_a_few_times_in_a_row),
 	KUNIT_CASE(yield_goes_behind_the_queue_and_the_inbox),
 	KUNIT_CASE(searchers_are_at_most_half_of_the_busy),
+	KUNIT_CASE(worker_runs_next_the_waiter_that_it_wakes),
+	KUNIT_CASE(weights_follow_the_mean_of_ten_seconds),
+	KUNIT_CASE(prompt_wake_ups_restore_a_weight_early),
+	KUNIT_CASE(weights_can_be_off),
+	KUNIT_CASE(slow_p_takes_less_and_is_woken_last),
 	{}
 };
 

@@ -20,10 +20,14 @@ struct row {
 };
 
 double now_ns(void);
+/* Runs a command that prints its answer, which must be @answer, and its nanoseconds. */
+__attribute__((format(printf, 2, 3))) double run_program(long long answer, const char *format, ...);
 
 run_fn run_module;	/* module.c */
 run_fn run_nops;	/* ring.c */
 run_fn run_sum;		/* sum.c */
+run_fn run_channel;	/* channel.c */
+run_fn run_echo;	/* echo.c */
 run_fn run_fork;	/* fork.c */
 
 /* The tree to hash in a guest; natively, where the contestants' programs are. */

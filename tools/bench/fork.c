@@ -4,9 +4,6 @@
  * runs it once to warm up and once more, and prints the answer and nanoseconds.
  */
 
-#include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench.h"
@@ -29,20 +26,9 @@ static const struct part {
 static double run_part(const struct part *part, const char *contestant)
 {
 	int mode = !strcmp(contestant, "serial") || !strcmp(contestant, "continued");
-	long long answer;
-	char *command;
-	FILE *output;
-	double ns;
 
-	if (asprintf(&command, "%s/fork-%s %s %s", directory, mode ? "wsx" : contestant,
-		     part->workload, mode ? contestant : "") < 0)
-		errx(1, "out of memory");
-	output = popen(command, "r");
-	if (!output || fscanf(output, "%lld %lf", &answer, &ns) != 2 || pclose(output) ||
-	    answer != part->answer)
-		errx(1, "%s failed", command);
-	free(command);
-	return ns;
+	return run_program(part->answer, "%s/fork-%s %s %s", directory, mode ? "wsx" : contestant,
+			   part->workload, mode ? contestant : "");
 }
 
 double run_fork(const struct row *row, const char *contestant)

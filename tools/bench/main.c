@@ -8,6 +8,7 @@
 
 #include <err.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,11 +44,17 @@ static const struct row rows[] = {
 	{ "spawn.2us", 1.4, run_module, 1 << 16, 0, { KERNEL, "serial" } },
 	{ "spawn.roundtrip", 1, run_module, 4000, 0, { KERNEL } },
 	{ "spawn.trickle", 0.8, run_module, 100, 0, { KERNEL } },
+	{ "sync.mutex", 3, run_module, 200000, 0, { WORKQUEUES } },
+	{ "sync.channel", 2, run_channel, 400000, 0, { "wsx", "go", "tokio", "tokio_one_thread" } },
+	{ "poll.echo", 1.3, run_echo, 10000, 0, { "wsx", "go", "epoll", "epoll_one_thread" } },
 	{ "ring.batch", 5, run_nops, 64 * 1000, 64, { "wsx", IO_URING } },
 	{ "ring.single", 5, run_nops, 2000, 1, { "wsx", IO_URING } },
 	{ "ioctl.batch", 0, run_nops, 64 * 1000, 64, { "wsx_ioctl", IO_URING } },
 	{ "ioctl.single", 0, run_nops, 2000, 1, { "wsx_ioctl", IO_URING } },
 	{ "sum.tree", 1.7, run_sum, 1, 0, { "wsx", "xargs_sha256sum" } },
+	{ "isolate.p99", 10, run_module, 400, 0, { "wsx", "shared_executor" } },
+	{ "isolate.highpri", 1, run_module, 400, 0, { "wsx", "highpri_workqueue" } },
+	{ "weights.p99", 2, run_module, 600, 0, { "wsx", "weights_off" } },
 };
 
 double now_ns(void)
@@ -56,6 +63,26 @@ double now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+double run_program(long long answer, const char *format, ...)
+{
+	long long given;
+	char *command;
+	FILE *output;
+	va_list args;
+	double ns;
+
+	va_start(args, format);
+	if (vasprintf(&command, format, args) < 0)
+		errx(1, "out of memory");
+	va_end(args);
+	output = popen(command, "r");
+	if (!output || fscanf(output, "%lld %lf", &given, &ns) != 2 || pclose(output) ||
+	    given != answer)
+		errx(1, "%s failed", command);
+	free(command);
+	return ns;
 }
 
 static int by_value(const void *a, const void *b)

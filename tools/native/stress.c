@@ -83,7 +83,7 @@ FIXTURE_TEARDOWN(stress)
 {
 	wsx_executor_drain(ex);
 	EXPECT_EQ(0, atomic_read(&ex->nr_searching));
-	EXPECT_EQ(0, atomic_long_read(&ex->global_len));
+	EXPECT_EQ(0, atomic_long_read(&ex->shared[WSX_GLOBAL].len));
 	wsx_executor_destroy(ex);
 	free(items);
 }

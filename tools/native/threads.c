@@ -74,7 +74,7 @@ void wait_for_completion(struct completion *completion)
 		WRITE_ONCE(host->blocked, true);
 		wsx_call_spare(container_of(host, struct wsx_worker, host)->p);
 	}
-	while (!smp_load_acquire(&completion->done))
+	while (!xchg(&completion->done, 0))
 		syscall(SYS_futex, &completion->done, FUTEX_WAIT_PRIVATE, 0, NULL);
 	if (host)
 		WRITE_ONCE(host->blocked, false);

@@ -3,6 +3,7 @@
 #define _WSX_EXECUTOR_H
 
 #include <linux/bits.h>
+#include <linux/llist.h>
 #include <linux/types.h>
 
 struct cpumask;
@@ -12,10 +13,14 @@ struct wsx_executor;
 /**
  * struct wsx_task - one unit of work, embedded in its owner's struct
  * @next: the executor's link while the task is queued
+ * @node: the same, on a strand
  * @fn: what a worker calls
  */
 struct wsx_task {
-	struct wsx_task *next;
+	union {
+		struct wsx_task *next;
+		struct llist_node node;
+	};
 	void (*fn)(struct wsx_task *task);
 };
 
@@ -23,6 +28,8 @@ struct wsx_task {
 #define WSX_EXECUTOR_STEAL_FIRST	BIT(0)
 /* Keep running while the system suspends, for work that suspending needs. */
 #define WSX_EXECUTOR_NO_FREEZE		BIT(1)
+/* Treat all Ps alike, however long their tasks wait. */
+#define WSX_EXECUTOR_NO_WEIGHTS		BIT(2)
 
 #define WSX_DEFAULT_SPARES	128
 #define WSX_MAX_SPARES		4096
@@ -35,23 +42,32 @@ struct wsx_task {
  *	sleep or run long; by default WSX_DEFAULT_SPARES
  * @reserved_spares: how many of them start at once and never expire. With so
  *	many tasks asleep, a P still needs no memory to go on
+ * @nice: its threads' nice level. Below zero, they also get the shortest time
+ *	slice, with which they preempt ordinary threads as they wake
+ * @seed: fixes the order in which each P tries its victims; by default random
  */
 struct wsx_executor_attr {
 	const struct cpumask *cpus;
 	unsigned int flags;
 	unsigned int max_spares;
 	unsigned int reserved_spares;
+	int nice;
+	u32 seed;
 };
 
 /* The shared executor, with one P per housekeeping CPU. */
 extern struct wsx_executor *wsx_system;
+/* The same at the lowest nice level, and never frozen: for short, urgent tasks. */
+extern struct wsx_executor *wsx_highpri;
 
 void wsx_task_init(struct wsx_task *task, void (*fn)(struct wsx_task *));
 void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task);
+__must_check bool wsx_spawn_on(struct wsx_executor *ex, unsigned int cpu, struct wsx_task *task);
 void wsx_yield(struct wsx_executor *ex, struct wsx_task *task);
 void wsx_synchronize(struct wsx_executor *ex);
 
 struct wsx_executor *wsx_executor_create(const char *name, const struct wsx_executor_attr *attr);
+int wsx_executor_set_cpus(struct wsx_executor *ex, const struct cpumask *cpus);
 void wsx_executor_drain(struct wsx_executor *ex);
 void wsx_executor_destroy(struct wsx_executor *ex);
 int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,

@@ -12,11 +12,15 @@ enum bench_contestant {
 	BENCH_UNBOUND,
 	BENCH_KTHREAD,		/* the kthread_worker of the queueing CPU */
 	BENCH_KTHREAD_FAR,	/* a single kthread_worker, on the last CPU */
+	BENCH_HIGHPRI,		/* a WQ_HIGHPRI workqueue */
+	BENCH_SHARED,		/* wsx, with urgent tasks among the others */
+	BENCH_UNWEIGHTED,	/* wsx, with weights off */
 	BENCH_CONTESTANTS
 };
 
 /* peers.c */
-extern struct workqueue_struct *bench_percpu, *bench_unbound;
+extern struct workqueue_struct *bench_percpu, *bench_unbound, *bench_highpri;
+extern struct wsx_executor *bench_unweighted;
 DECLARE_PER_CPU(struct kthread_worker *, bench_kthread);
 extern struct kthread_worker *bench_far_kthread;
 
@@ -32,6 +36,9 @@ extern unsigned int bench_steps_per_us;
 /* Each returns the nanoseconds that @count units of work took, or a negative errno. */
 s64 bench_loop(const char *row, enum bench_contestant who, unsigned int count);
 s64 bench_timers(enum bench_contestant who, unsigned int count);
+s64 bench_mutex(enum bench_contestant who, unsigned int count);
+s64 bench_channel(unsigned int count);
+s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count);
 s64 bench_spawn(const char *row, enum bench_contestant who, unsigned int count);
 
 #endif

@@ -16,6 +16,9 @@ static const char * const bench_names[BENCH_CONTESTANTS] = {
 	[BENCH_UNBOUND]		= "unbound_workqueue",
 	[BENCH_KTHREAD]		= "kthread_worker",
 	[BENCH_KTHREAD_FAR]	= "far_kthread_worker",
+	[BENCH_HIGHPRI]		= "highpri_workqueue",
+	[BENCH_SHARED]		= "shared_executor",
+	[BENCH_UNWEIGHTED]	= "weights_off",
 };
 
 static unsigned long ns;
@@ -65,6 +68,12 @@ static int bench_run(const char *request, const struct kernel_param *param)
 		result = bench_loop(row, who, count);
 	else if (str_has_prefix(row, "timer."))
 		result = bench_timers(who, count);
+	else if (!strcmp(row, "sync.mutex"))
+		result = bench_mutex(who, count);
+	else if (!strcmp(row, "sync.channel"))
+		result = bench_channel(count);
+	else if (str_has_prefix(row, "isolate.") || str_has_prefix(row, "weights."))
+		result = bench_latency(row, who, count);
 	else
 		result = bench_spawn(row, who, count);
 	ns = result;

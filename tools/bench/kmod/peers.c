@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The kernel's own executors. */
+/* The executors that wsx's own are compared with. */
 
 #include <wsx/executor.h>
 
 #include "bench.h"
 #include "compat.h"
 
-struct workqueue_struct *bench_percpu, *bench_unbound;
+struct workqueue_struct *bench_percpu, *bench_unbound, *bench_highpri;
+struct wsx_executor *bench_unweighted;
 DEFINE_PER_CPU(struct kthread_worker *, bench_kthread);
 struct kthread_worker *bench_far_kthread;
 
@@ -22,16 +23,23 @@ void bench_peers_exit(void)
 		destroy_workqueue(bench_percpu);
 	if (bench_unbound)
 		destroy_workqueue(bench_unbound);
+	if (bench_highpri)
+		destroy_workqueue(bench_highpri);
+	if (!IS_ERR_OR_NULL(bench_unweighted))
+		wsx_executor_destroy(bench_unweighted);
 }
 
 int bench_peers_init(void)
 {
+	static const struct wsx_executor_attr unweighted = { .flags = WSX_EXECUTOR_NO_WEIGHTS };
 	struct kthread_worker *worker;
 	unsigned int cpu;
 
 	bench_percpu = alloc_workqueue("bench_percpu", WQ_PERCPU, WQ_MAX_ACTIVE);
 	bench_unbound = alloc_workqueue("bench_unbound", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (!bench_percpu || !bench_unbound)
+	bench_highpri = alloc_workqueue("bench_highpri", WQ_PERCPU | WQ_HIGHPRI, WQ_MAX_ACTIVE);
+	bench_unweighted = wsx_executor_create("unweighted", &unweighted);
+	if (!bench_percpu || !bench_unbound || !bench_highpri || IS_ERR(bench_unweighted))
 		goto fail;
 	for_each_online_cpu(cpu) {
 		worker = kthread_run_worker_on_cpu(cpu, 0, "bench_kthread/%u");
@@ -62,6 +70,9 @@ void bench_peers_flush(void)
 	unsigned int cpu;
 
 	wsx_synchronize(wsx_system);
+	wsx_synchronize(wsx_highpri);
+	wsx_synchronize(bench_unweighted);
+	flush_workqueue(bench_highpri);
 	flush_workqueue(bench_percpu);
 	flush_workqueue(bench_unbound);
 	for_each_online_cpu(cpu)

@@ -39,6 +39,7 @@ typedef struct { long counter; } atomic_long_t;
 	fully_ordered(__atomic_add_fetch(&(a)->counter, n, __ATOMIC_SEQ_CST))
 #define atomic_inc_return(a)		atomic_add_return(1, a)
 #define atomic_dec_return(a)		atomic_add_return(-1, a)
+#define atomic_set_release(a, v)	smp_store_release(&(a)->counter, v)
 #define atomic_cmpxchg(a, old, v)	cmpxchg(&(a)->counter, old, v)
 #define atomic_try_cmpxchg(a, old, v)	try_cmpxchg(&(a)->counter, old, v)
 #define atomic_long_read		atomic_read

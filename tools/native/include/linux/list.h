@@ -28,9 +28,13 @@ static inline void list_del_init(struct list_head *node)
 	INIT_LIST_HEAD(node);
 }
 
+#define list_del(node)				list_del_init(node)
 #define list_add_tail(node, list)		list_add(node, (list)->prev)
 #define list_empty(list)			(READ_ONCE((list)->next) == (list))
 #define list_first_entry(list, type, member)	container_of((list)->next, type, member)
+
+#define list_first_entry_or_null(list, type, member) \
+	(list_empty(list) ? NULL : list_first_entry(list, type, member))
 
 #define list_for_each_entry_safe(at, then, list, member)				\
 	for (at = list_first_entry(list, typeof(*at), member);				\

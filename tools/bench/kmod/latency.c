@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * isolate.* and weights.*: a timer interrupt on each CPU queues short tasks, one
+ * a millisecond in all, whether or not the last has started.
+ */
+
+#include <linux/hash.h>
+#include <linux/sort.h>
+#include <linux/vmalloc.h>
+#include <wsx/executor.h>
+
+#include "bench.h"
+#include "compat.h"
+
+struct probe {
+	struct wsx_task task;
+	struct work_struct work;
+	u64 ns;		/* when it was queued, and then how long it waited */
+};
+
+static DEFINE_PER_CPU(struct hrtimer, sources);
+static DEFINE_PER_CPU(struct wsx_task, long_tasks);
+static DECLARE_COMPLETION(finished);
+static struct wsx_executor *target;	/* or NULL for the workqueue */
+static struct probe *probes;
+static unsigned int nr_probes;
+static atomic_t queued, started;
+static bool loaded;
+
+static void note_start(struct probe *probe)
+{
+	probe->ns = ktime_get_ns() - probe->ns;
+	if (atomic_inc_return(&started) == nr_probes)
+		complete(&finished);
+}
+
+static void probe_task(struct wsx_task *task)
+{
+	note_start(container_of(task, struct probe, task));
+}
+
+static void probe_work(struct work_struct *work)
+{
+	note_start(container_of(work, struct probe, work));
+}
+
+/* Uneven, so that arrivals keep no step with the tick. */
+static u64 gap_ns(unsigned int index)
+{
+	return (u64)num_online_cpus() * (500000 + hash_32(index, 20) % 1000000);
+}
+
+static enum hrtimer_restart queue_probe(struct hrtimer *source)
+{
+	unsigned int index = atomic_fetch_inc(&queued);
+	struct probe *probe;
+
+	if (index >= nr_probes)
+		return HRTIMER_NORESTART;
+	probe = &probes[index];
+	wsx_task_init(&probe->task, probe_task);
+	INIT_WORK(&probe->work, probe_work);
+	probe->ns = ktime_get_ns();
+	if (target)
+		wsx_spawn(target, &probe->task);
+	else
+		queue_work(bench_highpri, &probe->work);
+	hrtimer_forward_now(source, gap_ns(index));
+	return HRTIMER_RESTART;
+}
+
+static void start_source(void *unused)
+{
+	struct hrtimer *source = this_cpu_ptr(&sources);
+
+	hrtimer_setup(source, queue_probe, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(source, 10 * NSEC_PER_MSEC + gap_ns(smp_processor_id()),
+		      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+/* Offers its CPU every 10 µs, as long kernel code must. */
+static void compute_5ms(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < 500; i++) {
+		bench_compute(10 * bench_steps_per_us);
+		cond_resched();
+	}
+}
+
+static void long_task(struct wsx_task *task)
+{
+	compute_5ms();
+	if (READ_ONCE(loaded))
+		wsx_yield(wsx_system, task);
+}
+
+static void start_long_task(void *unused)
+{
+	wsx_task_init(this_cpu_ptr(&long_tasks), long_task);
+	wsx_spawn(wsx_system, this_cpu_ptr(&long_tasks));
+}
+
+static int hog(void *unused)
+{
+	while (!kthread_should_stop())
+		compute_5ms();
+	return 0;
+}
+
+static int by_wait(const void *a, const void *b)
+{
+	const struct probe *x = a, *y = b;
+
+	return (x->ns > y->ns) - (x->ns < y->ns);
+}
+
+/* Returns the 99th percentile, @count times over, since the caller divides. */
+s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count)
+{
+	bool isolate = str_has_prefix(row, "isolate.");
+	struct task_struct *foreigner = NULL;
+	unsigned int cpu;
+	s64 p99;
+
+	probes = vcalloc(count, sizeof(*probes));
+	if (!probes)
+		return -ENOMEM;
+	nr_probes = count;
+	atomic_set(&queued, 0);
+	atomic_set(&started, 0);
+	target = who == BENCH_HIGHPRI ? NULL : who == BENCH_UNWEIGHTED ? bench_unweighted :
+		 who == BENCH_WSX && isolate ? wsx_highpri : wsx_system;
+	WRITE_ONCE(loaded, true);
+	if (isolate)
+		on_each_cpu(start_long_task, NULL, true);
+	else
+		foreigner = kthread_run_on_cpu(hog, NULL, cpumask_last(cpu_online_mask), "hog/%u");
+	if (IS_ERR(foreigner)) {
+		vfree(probes);
+		return PTR_ERR(foreigner);
+	}
+
+	on_each_cpu(start_source, NULL, true);
+	wait_for_completion(&finished);
+	for_each_online_cpu(cpu)
+		hrtimer_cancel(per_cpu_ptr(&sources, cpu));
+	WRITE_ONCE(loaded, false);
+	if (foreigner)
+		kthread_stop(foreigner);
+	wsx_executor_drain(wsx_system);
+	bench_peers_flush();
+
+	sort(probes, count, sizeof(*probes), by_wait, NULL);
+	p99 = probes[count - 1 - count / 100].ns;
+	vfree(probes);
+	return p99 * count;
+}
