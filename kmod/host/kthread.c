@@ -148,20 +148,20 @@ static struct wsx_p *wsx_find_p(struct wsx_executor *ex, unsigned int cpu)
 	return NULL;
 }
 
-/* Gives @cpu a P if it never had one. wsx_review_ps() follows. */
+/* Gives @cpu a P and its reserve, if it lacks them. wsx_review_ps() follows. */
 static int wsx_provide_p(struct wsx_executor *ex, unsigned int cpu)
 {
 	struct wsx_p *p = wsx_find_p(ex, cpu);
-	unsigned int i;
-	int err;
+	int err = 0;
 
-	if (p)
-		return 0;
-	err = wsx_add_p(ex, cpu, wsx_create_kthread, &p);
-	if (err)
-		return err;
-	wake_up_process(p->worker->host.handle);
-	for (i = 0; i < ex->reserved_spares && !err; i++)
+	if (!p) {
+		err = wsx_add_p(ex, cpu, wsx_create_kthread, &p);
+		if (err)
+			return err;
+		wake_up_process(p->worker->host.handle);
+	}
+	/* No spare expires below this number. */
+	while (!err && data_race(p->nr_workers) <= ex->reserved_spares)
 		err = wsx_add_spare(p, wsx_start_spare);
 	return err;
 }
@@ -191,6 +191,7 @@ static void wsx_review_ps(struct wsx_kthreads *kthreads)
 		retiring = !ex->by_cpu[p->cpu] &&
 			   (any_serves || !cpumask_test_cpu(p->cpu, kthreads->cpus));
 		if (retiring != p->retiring) {
+			WRITE_ONCE(ex->nr_retired, ex->nr_retired + (retiring ? 1 : -1));
 			/* Pairs with wsx_may_retire(). */
 			smp_store_release(&p->retiring, retiring);
 			wsx_p_rouse(p);
@@ -248,7 +249,7 @@ static int wsx_cpu_offline(unsigned int cpu, struct hlist_node *node)
 /**
  * wsx_executor_set_cpus - change a running executor's CPUs
  * @ex: the executor
- * @cpus: its new mask
+ * @cpus: its new mask, or NULL for the default
  *
  * Loses no task. A P that is dropped runs the tasks pinned to it, and within a
  * tick of that leaves the rest to the others. Its thread then sleeps until its
@@ -264,6 +265,7 @@ int wsx_executor_set_cpus(struct wsx_executor *ex, const struct cpumask *cpus)
 	unsigned int cpu;
 	int err;
 
+	cpus = cpus ?: kthreads->housekeeping;
 	guard(cpus_read_lock)();
 	guard(mutex)(&kthreads->lock);
 	err = cpumask_intersects(cpus, cpu_online_mask) ? 0 : -EINVAL;

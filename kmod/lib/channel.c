@@ -3,9 +3,15 @@
  * The bounded channel. Senders wait only while it is full and receivers only
  * while it is empty, so its waiters are all of one kind; senders are marked
  * exclusive. Whoever wakes a waiter has done its transfer for it.
+ *
+ * Most often a channel is empty, with at most one task waiting to receive. That
+ * state is all in @lone, NULL or the waiter, and changes without the lock.
  */
 
 #include "lib/waiter.h"
+
+/* In @lone: any other state. */
+#define WSX_SEE_LOCK ((struct wsx_waiter *)1)
 
 /**
  * wsx_channel_init - prepare a channel of pointers
@@ -21,6 +27,31 @@ void wsx_channel_init(struct wsx_channel *channel, void **slots, unsigned int ca
 	wsx_waiters_init(&channel->waiters);
 }
 EXPORT_SYMBOL_GPL(wsx_channel_init);
+
+static __always_inline unsigned long wsx_channel_lock(struct wsx_channel *channel)
+	__acquires(&channel->waiters.lock)
+{
+	struct wsx_waiter *lone;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&channel->waiters.lock, flags);
+	if (READ_ONCE(channel->lone) != WSX_SEE_LOCK) {
+		lone = xchg(&channel->lone, WSX_SEE_LOCK);
+		if (lone) {
+			lone->exclusive = false;
+			list_add(&lone->node, &channel->waiters.list);
+		}
+	}
+	return flags;
+}
+
+static __always_inline void wsx_channel_unlock(struct wsx_channel *channel, unsigned long flags)
+	__releases(&channel->waiters.lock)
+{
+	if (!channel->len && !channel->closed && list_empty(&channel->waiters.list))
+		WRITE_ONCE(channel->lone, NULL);
+	raw_spin_unlock_irqrestore(&channel->waiters.lock, flags);
+}
 
 static __always_inline unsigned int wsx_slot_after(struct wsx_channel *channel, unsigned int n)
 {
@@ -42,13 +73,14 @@ static __always_inline struct wsx_waiter *wsx_pop_peer(struct wsx_channel *chann
 static __always_inline int wsx_channel_park(struct wsx_channel *channel, struct wsx_waiter *waiter,
 					    bool sender, void *item)
 {
-	if (channel->closed)
-		return -EPIPE;
 	if (!waiter)
-		return -EAGAIN;
+		return channel->closed ? -EPIPE : -EAGAIN;
+	if (channel->closed) {
+		waiter->err = -EPIPE;
+		return -EPIPE;
+	}
 	waiter->exclusive = sender;
 	waiter->item = item;
-	waiter->err = 0;
 	list_add_tail(&waiter->node, &channel->waiters.list);
 	return -EINPROGRESS;
 }
@@ -56,11 +88,18 @@ static __always_inline int wsx_channel_park(struct wsx_channel *channel, struct 
 static __always_inline int wsx_send(struct wsx_channel *channel, void *item,
 				    struct wsx_waiter *waiter)
 {
-	struct wsx_waiter *receiver;
+	struct wsx_waiter *receiver = READ_ONCE(channel->lone);
 	unsigned long flags;
 	int err = 0;
 
-	raw_spin_lock_irqsave(&channel->waiters.lock, flags);
+	if (waiter)
+		waiter->err = 0;
+	if (receiver && receiver != WSX_SEE_LOCK && try_cmpxchg(&channel->lone, &receiver, NULL)) {
+		receiver->item = item;
+		wsx_wake_waiter(receiver);
+		return 0;
+	}
+	flags = wsx_channel_lock(channel);
 	receiver = wsx_pop_peer(channel, false);
 	if (receiver)
 		receiver->item = item;
@@ -68,7 +107,7 @@ static __always_inline int wsx_send(struct wsx_channel *channel, void *item,
 		channel->slots[wsx_slot_after(channel, channel->len++)] = item;
 	else
 		err = wsx_channel_park(channel, waiter, true, item);
-	raw_spin_unlock_irqrestore(&channel->waiters.lock, flags);
+	wsx_channel_unlock(channel, flags);
 	wsx_wake_waiter(receiver);
 	return err;
 }
@@ -80,7 +119,13 @@ static __always_inline int wsx_recv(struct wsx_channel *channel, void **item,
 	unsigned long flags;
 	int err = 0;
 
-	raw_spin_lock_irqsave(&channel->waiters.lock, flags);
+	if (waiter) {
+		waiter->err = 0;
+		/* A thread must be on the list, to leave it if it is killed. */
+		if (waiter->ex && !READ_ONCE(channel->lone) && !cmpxchg(&channel->lone, NULL, waiter))
+			return -EINPROGRESS;
+	}
+	flags = wsx_channel_lock(channel);
 	sender = wsx_pop_peer(channel, true);
 	if (channel->len) {
 		*item = channel->slots[channel->first];
@@ -95,7 +140,7 @@ static __always_inline int wsx_recv(struct wsx_channel *channel, void **item,
 	} else {
 		err = wsx_channel_park(channel, waiter, false, NULL);
 	}
-	raw_spin_unlock_irqrestore(&channel->waiters.lock, flags);
+	wsx_channel_unlock(channel, flags);
 	wsx_wake_waiter(sender);
 	return err;
 }
@@ -111,7 +156,7 @@ static int wsx_channel_sleep(struct wsx_channel *channel, struct wsx_sleeper *sl
  * wsx_channel_send_or_park - send an item, or park a task until it is sent
  * @channel: the channel
  * @item: the item
- * @waiter: the task. After a wait, &wsx_waiter.err has the result
+ * @waiter: the task. &wsx_waiter.err has the final result either way
  *
  * Context: As wsx_spawn().
  * Return: 0, -EINPROGRESS if @waiter is parked, or -EPIPE if the channel is closed.
@@ -125,8 +170,8 @@ EXPORT_SYMBOL_GPL(wsx_channel_send_or_park);
 /**
  * wsx_channel_recv_or_park - take the oldest item, or park a task until it has one
  * @channel: the channel
- * @waiter: the task. The item is &wsx_waiter.item, and after a wait &wsx_waiter.err
- *	has the result
+ * @waiter: the task. The item is &wsx_waiter.item, and &wsx_waiter.err has the
+ *	final result either way
  *
  * Context: As wsx_spawn().
  * Return: 0, -EINPROGRESS if @waiter is parked, or -EPIPE if the channel is
@@ -221,13 +266,13 @@ void wsx_channel_close(struct wsx_channel *channel)
 	bool more;
 
 	do {
-		raw_spin_lock_irqsave(&channel->waiters.lock, flags);
+		flags = wsx_channel_lock(channel);
 		channel->closed = true;
 		first = wsx_pop_waiter(&channel->waiters);
 		if (first)
 			first->err = -EPIPE;
 		more = !list_empty(&channel->waiters.list);
-		raw_spin_unlock_irqrestore(&channel->waiters.lock, flags);
+		wsx_channel_unlock(channel, flags);
 		wsx_wake_waiter(first);
 	} while (more);
 }

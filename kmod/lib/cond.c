@@ -66,7 +66,7 @@ static void wsx_cond_signalled(struct wsx_task *task)
 	struct wsx_waiter *waiter = container_of(task, struct wsx_waiter, task);
 
 	task->fn = wsx_cond_relock;
-	if (wsx_mutex_acquire(waiter->mutex, waiter))
+	if (wsx_mutex_trylock(waiter->mutex) || wsx_mutex_acquire(waiter->mutex, waiter))
 		wsx_cond_locked(waiter);
 }
 

@@ -162,7 +162,7 @@ static int wsx_run_loop(struct wsx_executor *ex, const struct wsx_range *range,
 	loop->align = range->align;
 	loop->end = range->end;
 	/* However cheap the indices have been, the next ones may not be. */
-	loop->longest_chunk = div64_u64(range->end - range->start, 8 * wsx_nr_ps(ex));
+	loop->longest_chunk = div64_u64(range->end - range->start, 8 * wsx_nr_working(ex));
 
 	all.loop = loop;
 	all.from = range->start;

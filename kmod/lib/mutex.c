@@ -9,8 +9,14 @@
 #include "lib/waiter.h"
 
 #define WSX_PATIENCE_NS	1000000
-/* Looks at a held mutex before parking, while nobody is parked already. */
-#define WSX_MUTEX_SPINS	32
+/*
+ * Before it parks, a locker backs off a few times, unless the mutex is stuck. It
+ * does not watch it meanwhile, so the winner's CPU keeps the cache line; and
+ * waiters leave the list faster than newcomers join, so no convoy lasts.
+ */
+#define WSX_BACKOFFS	2
+#define WSX_BACKOFF_NS	4000
+#define WSX_STUCK_NS	20000
 
 /* Only LOCKED changes without the waiters' lock. */
 enum {
@@ -28,6 +34,7 @@ enum {
 void wsx_mutex_init(struct wsx_mutex *mutex)
 {
 	atomic_set(&mutex->state, 0);
+	mutex->unlocked_at = 0;
 	wsx_waiters_init(&mutex->waiters);
 }
 EXPORT_SYMBOL_GPL(wsx_mutex_init);
@@ -77,18 +84,23 @@ static void wsx_grant_first(struct wsx_mutex *mutex)
 
 bool wsx_mutex_acquire(struct wsx_mutex *mutex, struct wsx_waiter *waiter)
 {
-	unsigned int spins = WSX_MUTEX_SPINS;
+	unsigned int tries = WSX_BACKOFFS;
+	u64 now = wsx_host_now();
 	unsigned long flags;
 	bool locked;
 
-	while (spins-- && atomic_read(&mutex->state) == WSX_MUTEX_LOCKED)
-		cpu_relax();
-	if (wsx_mutex_trylock(mutex))
-		return true;
+	if (atomic_read(&mutex->state) & WSX_MUTEX_WAITED &&
+	    (s64)(now - READ_ONCE(mutex->unlocked_at)) > WSX_STUCK_NS)
+		tries = 0;
+	while (tries--) {
+		wsx_pause(WSX_BACKOFF_NS);
+		if (wsx_mutex_trylock(mutex))
+			return true;
+	}
 
 	waiter->mutex = mutex;
 	waiter->granted = false;
-	waiter->place = wsx_host_now() + WSX_PATIENCE_NS;
+	waiter->place = now + WSX_PATIENCE_NS;
 	raw_spin_lock_irqsave(&mutex->waiters.lock, flags);
 	locked = wsx_lock_or_mark(mutex, 0);
 	if (!locked) {
@@ -173,6 +185,7 @@ static noinline void wsx_unlock_waited(struct wsx_mutex *mutex, int state)
 
 	if (WARN_ON_ONCE(!(state & WSX_MUTEX_LOCKED)))
 		return;
+	WRITE_ONCE(mutex->unlocked_at, now);
 	while (state & WSX_MUTEX_WOKEN && now < READ_ONCE(mutex->overdue_at)) {
 		if (atomic_try_cmpxchg(&mutex->state, &state, state & ~WSX_MUTEX_LOCKED))
 			return;

@@ -210,10 +210,10 @@ int wsx_poll_or_park(struct wsx_poll *poll, struct file *file, __poll_t events, 
 	} else if (!events && timeout_ns < KTIME_MAX) {
 		poll->timed = true;
 		hrtimer_setup(&poll->timeout, wsx_poll_expire, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL_HARD);
+			      HRTIMER_MODE_REL_SOFT);
 		/* With slack, as poll(2) has, so that many timeouts share an interrupt. */
 		hrtimer_start_range_ns(&poll->timeout, timeout_ns, timeout_ns >> 10,
-				       HRTIMER_MODE_REL_HARD);
+				       HRTIMER_MODE_REL_SOFT);
 	}
 	return wsx_poll_decide(poll, events);
 }

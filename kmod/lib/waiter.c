@@ -30,7 +30,8 @@ int wsx_sleep_killable(struct wsx_sleeper *sleeper, struct wsx_waiters *waiters)
 	unsigned long flags;
 	bool waiting;
 
-	if (!wait_for_completion_killable(&sleeper->woken))
+	/* Such a wait may be open-ended, and must not hold up a suspend. */
+	if (!wait_for_completion_state(&sleeper->woken, TASK_KILLABLE | TASK_FREEZABLE))
 		return 0;
 	raw_spin_lock_irqsave(&waiters->lock, flags);
 	waiting = !list_empty(&sleeper->waiter.node);

@@ -41,7 +41,10 @@ static __always_inline bool wsx_claim(struct wsx_p *p, enum wsx_p_state state)
 	return true;
 }
 
-/* The first idle P that is not slow, or else the one with the most weight. */
+/*
+ * The first idle P that is not slow, or else the one with the most weight. A
+ * slow one is never summoned, since others would rely on its search.
+ */
 static struct wsx_p *wsx_claim_any(struct wsx_executor *ex, const struct wsx_p *except,
 				   bool for_forks, enum wsx_p_state state)
 {
@@ -57,7 +60,8 @@ static struct wsx_p *wsx_claim_any(struct wsx_executor *ex, const struct wsx_p *
 				continue;
 			if (!wsx_is_slow(p) && wsx_claim(p, state))
 				return p;
-			if (!best || READ_ONCE(p->weight) > READ_ONCE(best->weight))
+			if (state != WSX_P_SUMMONED &&
+			    (!best || READ_ONCE(p->weight) > READ_ONCE(best->weight)))
 				best = p;
 		}
 	} while (best && !wsx_claim(best, state));

@@ -165,6 +165,7 @@ struct wsx_executor {
 	void *host;			/* C: the host's */
 	struct wsx_lane *lanes;		/* C: by CPU, if modules can use the executor */
 	unsigned int nr_ps;		/* H */
+	unsigned int nr_retired;	/* H */
 	struct wsx_p **ps;		/* H: the first nr_ps are set */
 	unsigned long *parked;		/* A: a bit for each of them */
 	u32 weighed;			/* A: the period of the last weighing */
@@ -192,6 +193,14 @@ static inline unsigned int wsx_nr_ps(struct wsx_executor *ex)
 {
 	/* Pairs with wsx_p_attach(). */
 	return smp_load_acquire(&ex->nr_ps);
+}
+
+/* How many Ps share the work; only an estimate while that changes. */
+static inline unsigned int wsx_nr_working(struct wsx_executor *ex)
+{
+	int working = wsx_nr_ps(ex) - READ_ONCE(ex->nr_retired);
+
+	return working > 0 ? working : 1;
 }
 
 static __always_inline struct wsx_p *wsx_cpu_p(struct wsx_executor *ex, unsigned int cpu)

@@ -27,7 +27,7 @@ static struct wsx_task *wsx_take_shared(struct wsx_p *p, enum wsx_source source,
 
 	if (!READ_ONCE(shared->fifo.head))
 		return NULL;
-	share = min_t(unsigned long, atomic_long_read(&shared->len) / wsx_nr_ps(ex), WSX_BATCH);
+	share = min_t(long, atomic_long_read(&shared->len) / wsx_nr_working(ex), WSX_BATCH);
 	share = share * READ_ONCE(p->weight) / READ_ONCE(ex->mean_weight) + 1;
 	haul = wsx_fifo_take(&shared->fifo, &p->queue, min(share, max));
 	atomic_long_sub(haul.count, &shared->len);
@@ -161,7 +161,7 @@ static bool wsx_search_begin(struct wsx_p *p)
 
 	if (p->searching)
 		return true;
-	busy = wsx_nr_ps(ex) - atomic_read(&ex->nr_idle);
+	busy = wsx_nr_working(ex) - atomic_read(&ex->nr_idle);
 	searching = atomic_read(&ex->nr_searching);
 	do {
 		/* One may always search, or a lone P could not reach a sibling's inbox. */

@@ -83,6 +83,7 @@ void wsx_p_pause(struct wsx_p *p)
 {
 	wsx_spill_next(p);
 	wsx_unwatch_next(p);
+	p->history.marked_ns = 0;
 	WRITE_ONCE(p->paused, true);
 }
 
@@ -214,7 +215,7 @@ void wsx_yield(struct wsx_executor *ex, struct wsx_task *task)
 		wsx_spawn_one_outside(ex, task);
 		return;
 	}
-	if (!wsx_owns_p(w) || !wsx_fifo_empty(&p->inbox)) {
+	if (!wsx_owns_p(w) || !wsx_fifo_empty(&p->inbox) || wsx_has_pinned(p)) {
 		wsx_spawn_one_outside(ex, task);
 	} else if (wsx_queue_empty(&p->queue)) {
 		wsx_spawn_local(p, task);

@@ -22,7 +22,7 @@
 #define WSX_PROMPT_SAMPLES	64
 #define WSX_PROMPT_US		250
 
-/* The mean over the periods that come after @after, and within the window that ends at @now. */
+/* The mean over the periods after @after, within the window that ends at @now; 0 if unknown. */
 static u32 wsx_mean_us(const struct wsx_history *history, u32 after, u32 now)
 {
 	const struct wsx_period *period;
@@ -36,7 +36,7 @@ static u32 wsx_mean_us(const struct wsx_history *history, u32 after, u32 now)
 			samples += READ_ONCE(period->samples);
 		}
 	}
-	return samples ? div64_u64(sum, samples) : 0;
+	return samples ? max_t(u32, div64_u64(sum, samples), 1) : 0;
 }
 
 /* Others' samples may change meanwhile, which only blurs a mean. */
@@ -52,7 +52,7 @@ static void wsx_weigh(struct wsx_executor *ex, u32 now)
 		us = wsx_mean_us(history, READ_ONCE(history->pardoned), now);
 		WRITE_ONCE(history->counted_us, us);
 		WRITE_ONCE(history->mean_us, wsx_mean_us(history, 0, now));
-		if (!READ_ONCE(ex->ps[i]->retiring))
+		if (us && !READ_ONCE(ex->ps[i]->retiring))
 			best = min(best, us);
 	}
 	if (ex->flags & WSX_EXECUTOR_NO_WEIGHTS)
@@ -61,10 +61,12 @@ static void wsx_weigh(struct wsx_executor *ex, u32 now)
 		us = READ_ONCE(ex->ps[i]->history.counted_us);
 		weight = WSX_FULL_WEIGHT * (min(best, us) + WSX_FLOOR_US) / (us + WSX_FLOOR_US);
 		WRITE_ONCE(ex->ps[i]->weight, weight);
+		if (READ_ONCE(ex->ps[i]->retiring))
+			continue;
 		total += weight;
 		any_slow |= wsx_is_slow(ex->ps[i]);
 	}
-	WRITE_ONCE(ex->mean_weight, max(total / nr_ps, 1U));
+	WRITE_ONCE(ex->mean_weight, max(total / wsx_nr_working(ex), 1U));
 	WRITE_ONCE(ex->any_slow, any_slow);
 }
 

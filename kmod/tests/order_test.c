@@ -324,7 +324,7 @@ static void worker_runs_next_the_waiter_that_it_wakes(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, wsx_queue_pop(&me->queue), &items[0].task);
 }
 
-/* In the @nth period from now, tasks wait @us on the first P, and not at all on the other. */
+/* In the @nth period from now, tasks wait @us on the first P, and 1 µs on the other. */
 static void sample(unsigned int nth, unsigned int us)
 {
 	static u64 base;
@@ -332,22 +332,22 @@ static void sample(unsigned int nth, unsigned int us)
 	if (!nth)
 		base = wsx_host_now();
 	wsx_record_latency(me, base + (u64)nth * WSX_PERIOD_NS, us);
-	wsx_record_latency(other, base + (u64)nth * WSX_PERIOD_NS, 0);
+	wsx_record_latency(other, base + (u64)nth * WSX_PERIOD_NS, 1);
 }
 
 static void weights_follow_the_mean_of_ten_seconds(struct kunit *test)
 {
-	sample(0, 500);
-	sample(0, 100);
+	sample(0, 504);
+	sample(0, 104);
 	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
-	sample(1, 2100);
-	KUNIT_EXPECT_EQ(test, me->history.mean_us, 300);
+	sample(1, 2092);
+	KUNIT_EXPECT_EQ(test, me->history.mean_us, 304);
 	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT / 4);
 	KUNIT_EXPECT_EQ(test, other->weight, WSX_FULL_WEIGHT);
 	sample(19, 900);
 	KUNIT_EXPECT_EQ(test, me->history.mean_us, 900);
 	sample(20, 0);
-	KUNIT_EXPECT_EQ(test, me->history.mean_us, 1500);
+	KUNIT_EXPECT_EQ(test, me->history.mean_us, 1496);
 	sample(40, 0);
 	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
 	KUNIT_EXPECT_EQ(test, me->count.weighings, 5);
@@ -365,6 +365,14 @@ static void prompt_wake_ups_restore_a_weight_early(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
 }
 
+static void p_without_samples_makes_no_other_slow(struct kunit *test)
+{
+	wsx_record_latency(me, wsx_host_now(), 5000);
+	wsx_record_latency(me, wsx_host_now() + WSX_PERIOD_NS, 5000);
+	KUNIT_EXPECT_EQ(test, me->weight, WSX_FULL_WEIGHT);
+	KUNIT_EXPECT_EQ(test, other->weight, WSX_FULL_WEIGHT);
+}
+
 static void weights_can_be_off(struct kunit *test)
 {
 	ex->flags = WSX_EXECUTOR_NO_WEIGHTS;
@@ -375,8 +383,8 @@ static void weights_can_be_off(struct kunit *test)
 
 static void slow_p_takes_less_and_is_woken_last(struct kunit *test)
 {
-	sample(0, 300);
-	sample(1, 300);
+	sample(0, 304);
+	sample(1, 304);
 	to_fifo(&global->fifo, 0, 100);
 	KUNIT_EXPECT_EQ(test, search(), 0);
 	KUNIT_EXPECT_EQ(test, me->count.global, 100 / 5 + 1);
@@ -389,6 +397,15 @@ static void slow_p_takes_less_and_is_woken_last(struct kunit *test)
 	preempt_disable();
 	wsx_spawn(ex, &items[100].task);
 	KUNIT_EXPECT_EQ(test, other->state, WSX_P_SUMMONED);
+
+	/* With no other to wake, it is called, and nobody relies on its search. */
+	me->state = WSX_P_IDLE;
+	other->state = WSX_P_ACTIVE;
+	atomic_set(&ex->nr_idle, 1);
+	atomic_set(&ex->nr_searching, 0);
+	wsx_spawn(ex, &items[101].task);
+	KUNIT_EXPECT_EQ(test, me->state, WSX_P_CALLED);
+	KUNIT_EXPECT_EQ(test, atomic_read(&ex->nr_searching), 0);
 	preempt_enable();
 }
 
@@ -409,6 +426,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(worker_runs_next_the_waiter_that_it_wakes),
 	KUNIT_CASE(weights_follow_the_mean_of_ten_seconds),
 	KUNIT_CASE(prompt_wake_ups_restore_a_weight_early),
+	KUNIT_CASE(p_without_samples_makes_no_other_slow),
 	KUNIT_CASE(weights_can_be_off),
 	KUNIT_CASE(slow_p_takes_less_and_is_woken_last),
 	{}

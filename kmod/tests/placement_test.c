@@ -137,12 +137,12 @@ static int hog(void *unused)
 	return 0;
 }
 
-/* Gives @cpu's P one task, and returns that P's weight. */
+/* Gives each P one task, and returns the weight of @cpu's. */
 static u64 weight_after_a_task(unsigned int cpu)
 {
 	struct wsx_counters counters;
 
-	WARN_ON(!wsx_spawn_on(ex, cpu, &items[0].task));
+	WARN_ON(!wsx_spawn_on(ex, !cpu, &items[1].task) || !wsx_spawn_on(ex, cpu, &items[0].task));
 	wsx_executor_drain(ex);
 	wsx_executor_counters(ex, cpu, &counters);
 	return counters.weight;
@@ -160,7 +160,7 @@ static void hogged_p_loses_its_weight_and_regains_it(struct kunit *test)
 	struct task_struct *foreigner;
 	u64 weighings;
 
-	items = make_items(test, 1, count_run);
+	items = make_items(test, 2, count_run);
 	ex = make_executor(test, 2);
 	pin_to(0);
 	foreigner = kthread_run_on_cpu(hog, NULL, 1, "hog/%u");

@@ -55,6 +55,7 @@ static const struct row rows[] = {
 	{ "isolate.p99", 10, run_module, 400, 0, { "wsx", "shared_executor" } },
 	{ "isolate.highpri", 1, run_module, 400, 0, { "wsx", "highpri_workqueue" } },
 	{ "weights.p99", 2, run_module, 600, 0, { "wsx", "weights_off" } },
+	{ "weights.polite", 0, run_module, 400, 0, { "wsx", "weights_off" } },
 };
 
 double now_ns(void)

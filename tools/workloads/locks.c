@@ -454,7 +454,8 @@ static void channel_is_bounded_ordered_and_closes(void)
 	wsx_channel_close(&channel);
 	expect(arrived(1) && actors[0].waiter.err == -EPIPE);
 	expect(!wsx_channel_recv(&channel, &got) && got == &sem);
-	expect(wsx_channel_send(&channel, NULL) == -EPIPE);
+	expect(wsx_channel_recv_or_park(&channel, &actors[1].waiter) == -EPIPE);
+	expect(actors[1].waiter.err == -EPIPE && wsx_channel_send(&channel, NULL) == -EPIPE);
 	expect(wsx_channel_recv(&channel, &got) == -EPIPE);
 }
 

@@ -21,7 +21,7 @@
  * struct wsx_waiter - a task that can park
  * @task: what runs after a wait. While it is not parked, it is an ordinary task
  * @item: what a channel gave it
- * @err: after a wait on a channel, 0 or -EPIPE
+ * @err: after a call on a channel, 0 or -EPIPE
  */
 struct wsx_waiter {
 	struct wsx_task task;
@@ -48,6 +48,7 @@ struct wsx_waiters {
 struct wsx_mutex {
 	atomic_t state;
 	u64 overdue_at;
+	u64 unlocked_at;
 	struct wsx_waiters waiters;
 };
 
@@ -67,6 +68,7 @@ struct wsx_semaphore {
 };
 
 struct wsx_channel {
+	struct wsx_waiter *lone;
 	void **slots;
 	unsigned int capacity;
 	unsigned int first;

@@ -78,20 +78,20 @@ static void start_source(void *unused)
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-/* Offers its CPU every 10 µs, as long kernel code must. */
-static void compute_5ms(void)
+/* Offers its CPU every @step_us, as long kernel code must. */
+static void compute_5ms(unsigned int step_us)
 {
-	unsigned int i;
+	unsigned int us;
 
-	for (i = 0; i < 500; i++) {
-		bench_compute(10 * bench_steps_per_us);
+	for (us = 0; us < 5000; us += step_us) {
+		bench_compute(step_us * bench_steps_per_us);
 		cond_resched();
 	}
 }
 
 static void long_task(struct wsx_task *task)
 {
-	compute_5ms();
+	compute_5ms(10);
 	if (READ_ONCE(loaded))
 		wsx_yield(wsx_system, task);
 }
@@ -102,10 +102,10 @@ static void start_long_task(void *unused)
 	wsx_spawn(wsx_system, this_cpu_ptr(&long_tasks));
 }
 
-static int hog(void *unused)
+static int hog(void *step_us)
 {
 	while (!kthread_should_stop())
-		compute_5ms();
+		compute_5ms((unsigned long)step_us);
 	return 0;
 }
 
@@ -120,6 +120,7 @@ static int by_wait(const void *a, const void *b)
 s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count)
 {
 	bool isolate = str_has_prefix(row, "isolate.");
+	unsigned long hog_step_us = strcmp(row, "weights.polite") ? 1000 : 10;
 	struct task_struct *foreigner = NULL;
 	unsigned int cpu;
 	s64 p99;
@@ -136,7 +137,8 @@ s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count
 	if (isolate)
 		on_each_cpu(start_long_task, NULL, true);
 	else
-		foreigner = kthread_run_on_cpu(hog, NULL, cpumask_last(cpu_online_mask), "hog/%u");
+		foreigner = kthread_run_on_cpu(hog, (void *)hog_step_us,
+					       cpumask_last(cpu_online_mask), "hog/%u");
 	if (IS_ERR(foreigner)) {
 		vfree(probes);
 		return PTR_ERR(foreigner);

@@ -9,6 +9,7 @@ struct completion {
 #define DECLARE_COMPLETION_ONSTACK(name)	struct completion name = {}
 #define init_completion(completion)		((completion)->done = 0)
 #define wait_for_completion_killable(c)		(wait_for_completion(c), 0)
+#define wait_for_completion_state(c, state)	wait_for_completion_killable(c)
 
 void complete(struct completion *completion);
 void wait_for_completion(struct completion *completion);
