@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-obj-m += wsx.o
+obj-m += wsx.o wsx_codecs.o
 wsx-y := kmod/module.o \
 	 $(addprefix kmod/sched/, executor.o forks.o handoff.o idle.o queue.o run.o search.o \
 				  spawn.o watch.o weights.o workers.o) \
-	 $(addprefix kmod/host/, alarm.o kthread.o owned.o worker.o) \
+	 $(addprefix kmod/host/, alarm.o kthread.o owned.o service.o worker.o) \
 	 $(addprefix kmod/lib/, channel.o cond.o group.o job.o loop.o mutex.o pipeline.o poll.o \
 				rwlock.o semaphore.o sort.o strand.o timer.o waiter.o) \
-	 $(addprefix kmod/ring/, batch.o buffer.o device.o file.o mapped.o operand.o owner.o \
-				 pace.o request.o ring.o stream.o tally.o) \
-	 $(addprefix kmod/ops/, basic.o hash.o table.o)
+	 $(addprefix kmod/ring/, batch.o buffer.o crew.o data.o device.o file.o files.o graph.o \
+				 mapped.o memory.o opcodes.o operand.o owner.o pace.o polled.o \
+				 request.o ring.o split.o stream.o submit.o tally.o wait.o) \
+	 $(addprefix kmod/ops/, basic.o hash.o io.o table.o)
+wsx_codecs-y := $(addprefix kmod/codecs/, checksum.o lz4.o module.o zstd.o)
 
 # The tests' and the benchmark's own modules.
 ifdef WSX_DEVEL

@@ -25,6 +25,7 @@ static int __init wsx_init(void)
 	int err;
 
 	wsx_timers_init();
+	wsx_ops_init();
 	err = wsx_hosts_init();
 	if (err)
 		return err;

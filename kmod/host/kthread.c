@@ -10,6 +10,7 @@
 #include <uapi/linux/sched/types.h>
 
 #include "host/kthread.h"
+#include "host/service.h"
 #include "sched/sched.h"
 
 #define WSX_EXECUTOR_FLAGS \
@@ -137,18 +138,7 @@ static void wsx_tend(struct wsx_executor *ex)
 	queue_delayed_work(wsx_host_queue, &kthreads->tend, 0);
 }
 
-static struct wsx_p *wsx_find_p(struct wsx_executor *ex, unsigned int cpu)
-{
-	unsigned int i;
-
-	for (i = 0; i < ex->nr_ps; i++) {
-		if (ex->ps[i]->cpu == cpu)
-			return ex->ps[i];
-	}
-	return NULL;
-}
-
-/* Gives @cpu a P and its reserve, if it lacks them. wsx_review_ps() follows. */
+/* Gives @cpu a P if it never had one. wsx_apply_mask() follows. */
 static int wsx_provide_p(struct wsx_executor *ex, unsigned int cpu)
 {
 	struct wsx_p *p = wsx_find_p(ex, cpu);
@@ -166,37 +156,14 @@ static int wsx_provide_p(struct wsx_executor *ex, unsigned int cpu)
 	return err;
 }
 
-/*
- * A P is in service while its CPU is online and in the mask, and otherwise
- * retires. If none is in service, those of the mask work on other CPUs.
- */
-static void wsx_review_ps(struct wsx_kthreads *kthreads)
+static void wsx_apply_mask(struct wsx_kthreads *kthreads)
 {
-	bool any_serves = false, any_left = false, serves, retiring;
 	struct wsx_executor *ex = kthreads->ex;
-	struct wsx_p *p;
 	unsigned int i;
 
-	for (i = 0; i < ex->nr_ps; i++) {
-		p = ex->ps[i];
-		serves = !p->offline && cpumask_test_cpu(p->cpu, kthreads->cpus);
-		any_left |= xchg(&ex->by_cpu[p->cpu], serves ? p : NULL) && !serves;
-		any_serves |= serves;
-	}
-	/* So that nothing reaches a P after it has emptied its FIFOs. */
-	if (any_left)
-		synchronize_rcu_expedited();
-	for (i = 0; i < ex->nr_ps; i++) {
-		p = ex->ps[i];
-		retiring = !ex->by_cpu[p->cpu] &&
-			   (any_serves || !cpumask_test_cpu(p->cpu, kthreads->cpus));
-		if (retiring != p->retiring) {
-			WRITE_ONCE(ex->nr_retired, ex->nr_retired + (retiring ? 1 : -1));
-			/* Pairs with wsx_may_retire(). */
-			smp_store_release(&p->retiring, retiring);
-			wsx_p_rouse(p);
-		}
-	}
+	for (i = 0; i < ex->nr_ps; i++)
+		ex->ps[i]->wanted = cpumask_test_cpu(ex->ps[i]->cpu, kthreads->cpus);
+	wsx_review_ps(ex);
 }
 
 /*
@@ -232,7 +199,7 @@ static int wsx_cpu_online(unsigned int cpu, struct hlist_node *node)
 		err = wsx_provide_p(kthreads->ex, cpu);
 		kthreads->err = kthreads->err ?: err;
 	}
-	wsx_review_ps(kthreads);
+	wsx_apply_mask(kthreads);
 	return 0;
 }
 
@@ -242,7 +209,7 @@ static int wsx_cpu_offline(unsigned int cpu, struct hlist_node *node)
 
 	guard(mutex)(&kthreads->lock);
 	wsx_note_hotplug(kthreads->ex, cpu, true);
-	wsx_review_ps(kthreads);
+	wsx_apply_mask(kthreads);
 	return 0;
 }
 
@@ -273,7 +240,7 @@ int wsx_executor_set_cpus(struct wsx_executor *ex, const struct cpumask *cpus)
 		err = err ?: wsx_provide_p(ex, cpu);
 	if (!err)
 		cpumask_copy(kthreads->cpus, cpus);
-	wsx_review_ps(kthreads);
+	wsx_apply_mask(kthreads);
 	return err;
 }
 EXPORT_SYMBOL_GPL(wsx_executor_set_cpus);

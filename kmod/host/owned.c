@@ -4,11 +4,13 @@
  * credentials, memory, limits and cgroup because they are part of it.
  */
 
+#include <linux/nospec.h>
 #include <linux/sched/task.h>
 #include <linux/task_work.h>
 
 #include "compat.h"
 #include "host/owned.h"
+#include "host/service.h"
 #include "sched/sched.h"
 
 #define WSX_RECALL (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
@@ -101,7 +103,9 @@ static bool wsx_worker_turn(void *data)
 		}
 		return true;
 	}
-	if (wsx_p_run(w))
+	if (unlikely(wsx_may_retire(w->p)))
+		wsx_p_retire(w->p);
+	else if (wsx_p_run(w))
 		cond_resched();
 	if (unlikely(task_sigpending(current)) && !wsx_is_spare(w))
 		wsx_p_pause(w->p);
@@ -117,7 +121,9 @@ static void wsx_worker_killed(void *data)
 		return;
 	owned->ops->killed(owned);
 	WRITE_ONCE(w->host.thread, NULL);
-	wsx_flush(w);
+	/* Tasks may still come, from an interrupt or from another executor's last ones. */
+	for (wsx_flush(w); !READ_ONCE(owned->stopping); wsx_flush(w))
+		schedule_timeout_idle(1);
 	wsx_worker_left(w);
 }
 
@@ -202,12 +208,15 @@ static void wsx_note_clone(struct wsx_owned *owned, int err)
 	owned->retry_at = err && err != -ERESTARTNOINTR ? (jiffies + HZ) | 1 : 0;
 }
 
-/* Before the first task that may sleep, after wsx_owned_grow(). One caller at a time. */
+/* Before the first task that may sleep, after wsx_owned_grow(). */
 void wsx_owned_allow_spares(struct wsx_owned *owned)
 {
 	struct vhost_task *starter;
 
-	if (likely(owned->starter) || !wsx_may_clone(owned))
+	if (likely(READ_ONCE(owned->starter)))
+		return;
+	guard(mutex)(&owned->lock);
+	if (owned->starter || !wsx_may_clone(owned))
 		return;
 	starter = wsx_vhost_task_create(wsx_starter_turn, wsx_starter_killed, owned, "wsx-starter");
 	wsx_note_clone(owned, PTR_ERR_OR_ZERO(starter));
@@ -215,49 +224,121 @@ void wsx_owned_allow_spares(struct wsx_owned *owned)
 		return;
 	refcount_inc(&owned->working);
 	vhost_task_start(starter);
-	owned->starter = starter;
+	WRITE_ONCE(owned->starter, starter);
 }
 
-/* The CPU that should get a worker next: the caller's own, then others up to @wanted. */
+static const struct cpumask *wsx_owners_cpus(struct wsx_owned *owned)
+{
+	return READ_ONCE(owned->owner->flags) & PF_EXITING ? &current->cpus_mask :
+							     &owned->owner->cpus_mask;
+}
+
+/* Wants the reserved Ps, and those of the owner's mask as far as the limit allows. */
+static void wsx_choose_ps(struct wsx_owned *owned)
+{
+	struct wsx_executor *ex = owned->ex;
+	unsigned int i, serving = 0;
+	struct wsx_p *p;
+
+	lockdep_assert_held(&owned->lock);
+	cpumask_copy(owned->cpus, wsx_owners_cpus(owned));
+	for (i = 0; i < ex->nr_ps; i++)
+		serving += ex->ps[i]->reserved && cpumask_test_cpu(ex->ps[i]->cpu, owned->cpus);
+	for (i = 0; i < ex->nr_ps; i++) {
+		p = ex->ps[i];
+		p->wanted = serving < owned->max_workers && cpumask_test_cpu(p->cpu, owned->cpus);
+		serving += p->wanted && !p->reserved;
+		p->wanted |= p->reserved;
+	}
+	/* Its worker goes where the owner may, until a P can be added there. */
+	if (!serving && ex->nr_ps)
+		ex->ps[0]->wanted = true;
+	WRITE_ONCE(owned->nr_serving, serving);
+	wsx_review_ps(ex);
+}
+
+/* The CPU that should get a P next: the caller's own, then others up to @wanted. */
 static unsigned int wsx_next_cpu(struct wsx_owned *owned, unsigned int wanted)
 {
-	struct task_struct *owner = owned->owner;
+	unsigned int cpu = wsx_host_cpu(), serving = READ_ONCE(owned->nr_serving);
 	struct wsx_executor *ex = owned->ex;
-	unsigned int cpu = wsx_host_cpu();
 
-	if (READ_ONCE(owner->flags) & PF_EXITING)
-		owner = current;
-	if (!ex->by_cpu[cpu] && cpumask_test_cpu(cpu, &owner->cpus_mask))
+	if (serving >= READ_ONCE(owned->max_workers))
+		return nr_cpu_ids;
+	if (!wsx_cpu_p(ex, cpu) && cpumask_test_cpu(cpu, owned->cpus))
 		return cpu;
-	if (ex->nr_ps < min_t(unsigned int, wanted, READ_ONCE(owner->nr_cpus_allowed))) {
-		for_each_cpu_and(cpu, &owner->cpus_mask, cpu_online_mask) {
-			if (!ex->by_cpu[cpu])
+	if (serving < min(wanted, num_online_cpus())) {
+		for_each_cpu_and(cpu, owned->cpus, cpu_online_mask) {
+			if (!wsx_cpu_p(ex, cpu))
 				return cpu;
 		}
 	}
-	return ex->nr_ps ? nr_cpu_ids : wsx_host_cpu();
+	return wsx_nr_ps(ex) ? nr_cpu_ids : wsx_host_cpu();
+}
+
+static int wsx_start_p(struct wsx_owned *owned, unsigned int cpu)
+{
+	struct wsx_p *p;
+	int err = wsx_add_p(owned->ex, cpu, wsx_clone_worker, &p);
+
+	if (!err)
+		vhost_task_start(p->worker->host.handle);
+	return err;
 }
 
 /*
- * Starts workers for @wanted tasks, as clones of the caller. Fails only if the
- * executor is left with none. One caller at a time.
+ * Follows the owner's CPU mask, and starts workers for @wanted tasks, as clones
+ * of the caller. Fails only if the executor is left with none.
  */
 int wsx_owned_grow(struct wsx_owned *owned, unsigned int wanted)
 {
 	unsigned int cpu;
+	int err = 0;
+
+	if (likely(cpumask_equal(owned->cpus, wsx_owners_cpus(owned)) &&
+		   wsx_next_cpu(owned, wanted) >= nr_cpu_ids))
+		return 0;
+
+	guard(mutex)(&owned->lock);
+	wsx_choose_ps(owned);
+	while (!err && (cpu = wsx_next_cpu(owned, wanted)) < nr_cpu_ids && wsx_may_clone(owned)) {
+		err = wsx_start_p(owned, cpu);
+		if (!owned->ex->nr_ps)
+			return err;
+		wsx_note_clone(owned, err);
+		wsx_choose_ps(owned);
+	}
+	return 0;
+}
+
+/* Keeps a P on @cpu in service for good, whatever the limit, so that tasks can be pinned to it. */
+int wsx_owned_reserve(struct wsx_owned *owned, unsigned int cpu)
+{
 	struct wsx_p *p;
 	int err;
 
-	while ((cpu = wsx_next_cpu(owned, wanted)) < nr_cpu_ids && wsx_may_clone(owned)) {
-		err = wsx_add_p(owned->ex, cpu, wsx_clone_worker, &p);
-		if (err && !owned->ex->nr_ps)
-			return err;
-		wsx_note_clone(owned, err);
-		if (err)
-			break;
-		vhost_task_start(p->worker->host.handle);
-	}
+	if (cpu >= nr_cpu_ids || !cpu_online(cpu) || !cpumask_test_cpu(cpu, wsx_owners_cpus(owned)))
+		return -ENODEV;
+	cpu = array_index_nospec(cpu, nr_cpu_ids);
+	p = wsx_cpu_p(owned->ex, cpu);
+	if (likely(p && READ_ONCE(p->reserved)))
+		return 0;
+
+	guard(mutex)(&owned->lock);
+	err = wsx_find_p(owned->ex, cpu) ? 0 : wsx_start_p(owned, cpu);
+	if (err)
+		return err;
+	WRITE_ONCE(wsx_find_p(owned->ex, cpu)->reserved, true);
+	wsx_choose_ps(owned);
 	return 0;
+}
+
+/* @max_workers is 0 for no limit. */
+void wsx_owned_limit(struct wsx_owned *owned, unsigned int max_workers)
+{
+	guard(mutex)(&owned->lock);
+	WRITE_ONCE(owned->max_workers, max_workers ?: UINT_MAX);
+	wsx_choose_ps(owned);
 }
 
 static void wsx_stop_thread(void *thread)
@@ -271,13 +352,21 @@ static void wsx_owned_reap(struct work_struct *work)
 }
 
 /* The caller becomes the owner. @flags are WSX_EXECUTOR_* bits. */
-int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx_owned_ops *ops)
+int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx_owned_ops *ops,
+		   void *user)
 {
-	owned->ex = wsx_executor_alloc(flags);
-	if (!owned->ex)
+	if (!zalloc_cpumask_var(&owned->cpus, GFP_KERNEL_ACCOUNT))
 		return -ENOMEM;
+	owned->ex = wsx_executor_alloc(flags);
+	if (!owned->ex) {
+		free_cpumask_var(owned->cpus);
+		return -ENOMEM;
+	}
+	mutex_init(&owned->lock);
+	owned->max_workers = UINT_MAX;
 	owned->owner = get_task_struct(current);
 	owned->ops = ops;
+	owned->user = user;
 	owned->ex->max_spares = WSX_OWNED_SPARES;
 	owned->ex->tend = wsx_owned_tend;
 	owned->ex->host = owned;
@@ -311,5 +400,6 @@ void wsx_owned_destroy(struct wsx_owned *owned)
 	if (owned->starter)
 		vhost_task_stop(owned->starter);
 	wsx_executor_free(owned->ex);
+	free_cpumask_var(owned->cpus);
 	put_task_struct(owned->owner);
 }

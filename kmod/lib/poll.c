@@ -109,21 +109,28 @@ static int wsx_poll_finish(struct wsx_poll *poll, __poll_t events, int err)
 	}
 	if (poll->timed)
 		hrtimer_cancel(&poll->timeout);
-	fput(poll->file);
+	if (poll->file)
+		fput(poll->file);
 	poll->task.fn = poll->resume;
 	poll->events = err ? 0 : events;
 	poll->err = err;
 	return err;
 }
 
+static __poll_t wsx_poll_file(struct wsx_poll *poll, poll_table *table)
+{
+	table->_key = poll->wanted;
+	return poll->file ? vfs_poll(poll->file, table) & poll->wanted : 0;
+}
+
 /* Clears the signal first, so that one that comes during the poll is not lost. */
 static __poll_t wsx_poll_again(struct wsx_poll *poll)
 {
-	poll_table table = { ._key = poll->wanted };
+	poll_table table = {};
 
 	if (atomic_fetch_andnot(WSX_POLL_SIGNALLED, &poll->state) & WSX_POLL_ORPHANED)
 		return EPOLLHUP;
-	return vfs_poll(poll->file, &table) & poll->wanted;
+	return wsx_poll_file(poll, &table);
 }
 
 /* @events is what the last poll found. Returns as wsx_poll_or_park(). */
@@ -172,8 +179,8 @@ EXPORT_SYMBOL_GPL(wsx_poll_init);
 /**
  * wsx_poll_or_park - find a file ready, or park a task until it is
  * @poll: the task
- * @file: any pollable file. The wait holds a reference, so closing it elsewhere
- *	does not end the wait
+ * @file: any pollable file, or NULL to wait for the timeout alone. The wait holds
+ *	a reference, so closing the file elsewhere does not end it
  * @events: EPOLLIN and the like; EPOLLERR and EPOLLHUP always count
  * @timeout_ns: on CLOCK_MONOTONIC, or WSX_NO_TIMEOUT
  *
@@ -193,7 +200,7 @@ int wsx_poll_or_park(struct wsx_poll *poll, struct file *file, __poll_t events, 
 	atomic_and(WSX_POLL_AWAKE | WSX_POLL_CANCELLED, &poll->state);
 	poll->resume = poll->task.fn;
 	poll->task.fn = wsx_poll_check;
-	poll->file = get_file(file);
+	poll->file = file ? get_file(file) : NULL;
 	poll->wanted = events | EPOLLERR | EPOLLHUP;
 	poll->entry.head = NULL;
 	poll->entry.poll = NULL;
@@ -201,8 +208,7 @@ int wsx_poll_or_park(struct wsx_poll *poll, struct file *file, __poll_t events, 
 	poll->timed = false;
 
 	init_poll_funcptr(&joining.table, timeout_ns ? wsx_poll_join : NULL);
-	joining.table._key = poll->wanted;
-	events = vfs_poll(file, &joining.table) & poll->wanted;
+	events = wsx_poll_file(poll, &joining.table);
 	if (!events && joining.err)
 		return wsx_poll_finish(poll, 0, joining.err);
 	if (!timeout_ns) {

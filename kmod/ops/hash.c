@@ -2,7 +2,7 @@
 /* Hashes, through the crypto API, which knows the fastest one for this CPU. */
 
 #include <crypto/hash.h>
-#include <linux/slab.h>
+#include <linux/export.h>
 
 #include "ops/ops.h"
 
@@ -19,37 +19,45 @@ void wsx_hash_exit(void)
 	crypto_free_shash(wsx_sha256);
 }
 
-void *wsx_sha256_begin(void)
+static int wsx_hash_begin(struct wsx_entry *entry, struct crypto_shash *shash)
 {
 	struct shash_desc *desc;
-	int err;
+	int err = wsx_alloc_state(entry, sizeof(*desc) + crypto_shash_descsize(shash));
 
-	desc = kmalloc(sizeof(*desc) + crypto_shash_descsize(wsx_sha256), GFP_KERNEL_ACCOUNT);
-	if (!desc)
-		return ERR_PTR(-ENOMEM);
-	desc->tfm = wsx_sha256;
-	err = crypto_shash_init(desc);
-	if (!err)
-		return desc;
-	kfree(desc);
-	return ERR_PTR(err);
+	if (err)
+		return err;
+	desc = entry->state;
+	desc->tfm = shash;
+	return crypto_shash_init(desc);
 }
 
-static int wsx_hash_update(struct wsx_request *req, const void *data, size_t len)
+static int wsx_hash_update(struct wsx_entry *entry, const void *data, size_t len)
 {
-	return crypto_shash_update(req->state, data, len);
+	return crypto_shash_update(entry->state, data, len);
 }
 
-s64 wsx_sha256_run(struct wsx_request *req)
+/**
+ * wsx_run_shash - be the whole of a hash operation, which may stream and split
+ * @entry: the entry
+ * @shash: the hash
+ *
+ * Context: From &wsx_op.run; may sleep.
+ * Return: What that should return.
+ */
+s64 wsx_run_shash(struct wsx_entry *entry, struct crypto_shash *shash)
 {
-	s64 hashed = wsx_read_input(req, wsx_hash_update);
-	u8 digest[WSX_SHA256_SIZE];
-	int err;
+	int err = entry->state ? 0 : wsx_hash_begin(entry, shash);
+	s64 hashed = err ?: wsx_read_input(entry, wsx_hash_update);
+	u8 digest[HASH_MAX_DIGESTSIZE];
 
-	if (hashed < 0 || req->sqe.flags & WSX_SQE_MORE)
+	if (hashed < 0 || entry->sqe.flags & WSX_SQE_MORE)
 		return hashed;
-	err = crypto_shash_final(req->state, digest);
-	if (!err)
-		err = wsx_write_output(req, digest, sizeof(digest));
-	return err ?: hashed;
+	return crypto_shash_final(entry->state, digest) ?:
+	       wsx_write_output(entry, digest, crypto_shash_digestsize(shash)) ?: hashed;
+}
+EXPORT_SYMBOL_GPL(wsx_run_shash);
+
+s64 wsx_sha256_run(struct wsx_entry *entry)
+{
+	return wsx_run_shash(entry, wsx_sha256);
 }

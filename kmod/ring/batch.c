@@ -8,7 +8,6 @@
  */
 
 #include <linux/pagemap.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "ring/ring.h"
@@ -26,9 +25,9 @@ struct wsx_batch {
 	struct wsx_request requests[] __counted_by(room);
 };
 
-void wsx_batch_post(struct wsx_request *req)
+void wsx_batch_post(struct wsx_batch *batch, u32 count)
 {
-	wsx_tally_add(&req->batch->done);
+	wsx_tally_add(&batch->done, count);
 }
 
 /* Taking the lock also waits for the last completion to let go of @batch, which may be NULL. */
@@ -39,8 +38,7 @@ static void wsx_batch_put(struct wsx_ring *ring, struct wsx_batch *batch)
 	if (batch && batch->room <= WSX_SPARE_BATCH)
 		swap(batch, ring->spare_batch);
 	spin_unlock(&ring->lock);
-	if (batch)
-		kvfree(batch);
+	wsx_free(batch);
 }
 
 static struct wsx_batch *wsx_batch_get(struct wsx_ring *ring, u32 count)
@@ -57,7 +55,7 @@ static struct wsx_batch *wsx_batch_get(struct wsx_ring *ring, u32 count)
 		return batch;
 
 	if (allowed)
-		batch = kvmalloc(struct_size(batch, requests, count), GFP_KERNEL_ACCOUNT);
+		batch = wsx_alloc(ring->user, struct_size(batch, requests, count));
 	if (!batch) {
 		wsx_batch_put(ring, NULL);
 		return ERR_PTR(allowed ? -ENOMEM : -EBUSY);
@@ -76,7 +74,7 @@ static int wsx_batch_fetch(struct wsx_batch *batch, const u64 __user *from)
 	if (!user_read_access_begin(from, batch->count * sizeof(struct wsx_sqe)))
 		return -EFAULT;
 	for (i = 0; i < batch->count; i++) {
-		to = (u64 *)&batch->requests[i].sqe;
+		to = (u64 *)&batch->requests[i].entry.sqe;
 		for (word = 0; word < sizeof(struct wsx_sqe) / sizeof(*to); word++, from++)
 			unsafe_get_user(to[word], from, fault);
 	}
@@ -166,7 +164,7 @@ static int wsx_batch_report(const struct wsx_batch *batch)
 	if (!user_write_access_begin(cqe, batch->count * sizeof(*cqe)))
 		return -EFAULT;
 	for (i = 0; i < batch->count; i++, cqe++) {
-		unsafe_put_user(batch->requests[i].user_data, &cqe->user_data, fault);
+		unsafe_put_user(batch->requests[i].entry.sqe.user_data, &cqe->user_data, fault);
 		unsafe_put_user(batch->requests[i].res, &cqe->res, fault);
 	}
 	user_write_access_end();
@@ -206,6 +204,6 @@ void wsx_batches_free(struct wsx_ring *ring)
 	struct wsx_batch *batch, *next;
 
 	list_for_each_entry_safe(batch, next, &ring->interrupted, node)
-		kvfree(batch);
-	kvfree(ring->spare_batch);
+		wsx_free(batch);
+	wsx_free(ring->spare_batch);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Registered buffers: the owner's memory, pinned and counted against RLIMIT_MEMLOCK. */
 
+#include <linux/bvec.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/user.h>
@@ -67,14 +68,17 @@ static int wsx_pin(struct wsx_ring *ring, const struct wsx_buffer *buffer, struc
 	if (seen && wsx_charge(ring, nr_pages))
 		return -ENOMEM;
 
-	pinned->pages = kvmalloc_array(nr_pages, sizeof(struct page *), GFP_KERNEL_ACCOUNT);
-	if (!pinned->pages)
+	pinned->pages = wsx_alloc(ring->user, array_size(nr_pages, sizeof(struct page *)));
+	pinned->bvecs = wsx_alloc(ring->user, array_size(nr_pages, sizeof(struct bio_vec)));
+	if (!pinned->pages || !pinned->bvecs)
 		return -ENOMEM;
 	ret = pin_user_pages_fast(buffer->addr & PAGE_MASK, nr_pages, FOLL_WRITE | FOLL_LONGTERM,
 				  pinned->pages);
 	pinned->nr_pages = max(ret, 0);
 	if (ret != nr_pages)
 		return ret < 0 ? ret : -EFAULT;
+	while (ret--)
+		bvec_set_page(&pinned->bvecs[ret], pinned->pages[ret], PAGE_SIZE, 0);
 	if (!seen)
 		return 0;
 	ret = wsx_pages_held(pinned, seen);
@@ -89,7 +93,8 @@ void wsx_buffers_free(struct wsx_ring *ring)
 	while (ring->nr_pinned) {
 		pinned = &ring->pinned[--ring->nr_pinned];
 		unpin_user_pages_dirty_lock(pinned->pages, pinned->nr_pages, true);
-		kvfree(pinned->pages);
+		wsx_free(pinned->pages);
+		wsx_free(pinned->bvecs);
 		cond_resched();
 	}
 	kvfree(ring->pinned);
@@ -125,34 +130,18 @@ static int wsx_pin_all(struct wsx_ring *ring, const struct wsx_buffer __user *fr
 
 int wsx_buffers_register(struct wsx_ring *ring, const struct wsx_register *reg)
 {
-	int err;
-
 	if (!reg->count || reg->reserved)
 		return -EINVAL;
 	if (reg->count > WSX_MAX_BUFFERS)
 		return -E2BIG;
-	err = wsx_ring_lock(ring);
-	if (err)
-		return err;
-	err = ring->pinned ? -EEXIST : wsx_pin_all(ring, u64_to_user_ptr(reg->buffers), reg->count);
-	mutex_unlock(&ring->submit_lock);
-	return err;
+	return ring->pinned ? -EEXIST : wsx_pin_all(ring, u64_to_user_ptr(reg->buffers), reg->count);
 }
 
 int wsx_buffers_unregister(struct wsx_ring *ring)
 {
-	int err = wsx_ring_lock(ring);
+	int err = ring->pinned ? wsx_ring_check_idle(ring) : -ENOENT;
 
-	if (err)
-		return err;
-	spin_lock(&ring->lock);
-	if (!ring->pinned)
-		err = -ENOENT;
-	else if (ring->in_flight)
-		err = -EBUSY;
-	spin_unlock(&ring->lock);
 	if (!err)
 		wsx_buffers_free(ring);
-	mutex_unlock(&ring->submit_lock);
 	return err;
 }

@@ -2,6 +2,7 @@
 /* /dev/wsx: copies arguments in and out, checks who is asking, and dispatches. */
 
 #include <linux/compat.h>
+#include <linux/file.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/uaccess.h>
@@ -17,11 +18,16 @@ union wsx_argument {
 	struct wsx_enter enter;
 	struct wsx_register reg;
 	struct wsx_stats stats;
+	struct wsx_files files;
+	struct wsx_setting setting;
+	struct wsx_opcodes opcodes;
 };
 
 static const unsigned int wsx_commands[] = {
 	WSX_IOC_ENTER, WSX_IOC_RUN, WSX_IOC_SETUP, WSX_IOC_REGISTER_BUFFERS,
-	WSX_IOC_UNREGISTER_BUFFERS, WSX_IOC_STATS, WSX_IOC_SHUTDOWN,
+	WSX_IOC_UNREGISTER_BUFFERS, WSX_IOC_STATS, WSX_IOC_SHUTDOWN, WSX_IOC_REGISTER_FILES,
+	WSX_IOC_UNREGISTER_FILES, WSX_IOC_SET_EVENTFD, WSX_IOC_SET_MAX_WORKERS, WSX_IOC_PROBE,
+	WSX_IOC_RESTRICT,
 };
 
 /* Returns the command as this module spells it, or 0. */
@@ -45,7 +51,7 @@ static int wsx_claim(struct wsx_ring *ring, unsigned int cmd, const union wsx_ar
 
 		if (cmd == WSX_IOC_ENTER)
 			return -ENXIO;
-		err = wsx_ring_setup(ring, &defaults);
+		err = wsx_ring_setup(ring, &defaults, NULL);
 		if (err && err != -EEXIST)
 			return err;
 	}
@@ -55,12 +61,51 @@ static int wsx_claim(struct wsx_ring *ring, unsigned int cmd, const union wsx_ar
 	return wsx_owner_is_caller(&ring->owner) ? 0 : -EPERM;
 }
 
-static int wsx_dispatch(struct wsx_ring *ring, unsigned int cmd, union wsx_argument *arg)
+static int wsx_setup(struct file *file, struct wsx_params *params)
 {
+	struct file *other __free(fput) = NULL;
+
+	if (!(params->flags & WSX_SETUP_ATTACH))
+		return params->attach_fd ? -EINVAL : wsx_ring_setup(file->private_data, params, NULL);
+	other = fget(params->attach_fd);
+	if (!other || other->f_op != file->f_op)
+		return -EBADF;
+	return wsx_ring_setup(file->private_data, params, other->private_data);
+}
+
+/* The commands that need submit_lock throughout. */
+static int wsx_configure(struct wsx_ring *ring, unsigned int cmd, union wsx_argument *arg)
+{
+	switch (cmd) {
+	case WSX_IOC_REGISTER_BUFFERS:
+		return wsx_buffers_register(ring, &arg->reg);
+	case WSX_IOC_UNREGISTER_BUFFERS:
+		return wsx_buffers_unregister(ring);
+	case WSX_IOC_REGISTER_FILES:
+		return wsx_files_register(ring, &arg->files);
+	case WSX_IOC_UNREGISTER_FILES:
+		return wsx_files_unregister(ring);
+	case WSX_IOC_SET_EVENTFD:
+		return arg->setting.reserved ? -EINVAL :
+					       wsx_mapped_set_eventfd(ring, arg->setting.value);
+	case WSX_IOC_SET_MAX_WORKERS:
+		return wsx_crew_limit(ring->crew, &arg->setting);
+	case WSX_IOC_PROBE:
+		return wsx_opcodes_probe(ring, &arg->opcodes);
+	case WSX_IOC_RESTRICT:
+		return wsx_opcodes_restrict(ring, &arg->opcodes);
+	default:
+		return wsx_ring_stats(ring, &arg->stats);
+	}
+}
+
+static int wsx_dispatch(struct file *file, unsigned int cmd, union wsx_argument *arg)
+{
+	struct wsx_ring *ring = file->private_data;
 	int err;
 
 	if (cmd == WSX_IOC_SETUP)
-		return wsx_ring_setup(ring, &arg->params);
+		return wsx_setup(file, &arg->params);
 	err = wsx_claim(ring, cmd, arg);
 	if (err)
 		return err;
@@ -70,15 +115,15 @@ static int wsx_dispatch(struct wsx_ring *ring, unsigned int cmd, union wsx_argum
 		return wsx_mapped_enter(ring, &arg->enter);
 	case WSX_IOC_RUN:
 		return wsx_batch_run(ring, &arg->run);
-	case WSX_IOC_REGISTER_BUFFERS:
-		return wsx_buffers_register(ring, &arg->reg);
-	case WSX_IOC_UNREGISTER_BUFFERS:
-		return wsx_buffers_unregister(ring);
-	case WSX_IOC_STATS:
-		return wsx_ring_stats(ring, &arg->stats);
-	default:
+	case WSX_IOC_SHUTDOWN:
 		return wsx_ring_shutdown(ring);
 	}
+	err = wsx_ring_lock(ring);
+	if (err)
+		return err;
+	err = wsx_configure(ring, cmd, arg);
+	mutex_unlock(&ring->submit_lock);
+	return err;
 }
 
 static long wsx_ioctl(struct file *file, unsigned int user_cmd, unsigned long address)
@@ -100,7 +145,7 @@ static long wsx_ioctl(struct file *file, unsigned int user_cmd, unsigned long ad
 	if (answers && copy_to_user(user_arg, &arg, size))
 		return -EFAULT;
 
-	ret = wsx_dispatch(file->private_data, cmd, &arg);
+	ret = wsx_dispatch(file, cmd, &arg);
 	if (answers && (!ret || cmd == WSX_IOC_RUN) && copy_to_user(user_arg, &arg, size))
 		return -EFAULT;
 	return ret;

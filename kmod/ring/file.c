@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which files a worker may read, and reading them straight from the page cache. */
+/* Which files a worker may touch, and reading them straight from the page cache. */
 
+#include <linux/eventfd.h>
 #include <linux/file.h>
 #include <linux/fsnotify.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/splice.h>
+#include <net/sock.h>
 
 #include "ring/ring.h"
 
@@ -34,7 +36,7 @@ static bool wsx_stores_data(const struct super_block *sb)
 	}
 }
 
-static bool wsx_file_allowed(struct file *file)
+static bool wsx_is_storage(struct file *file)
 {
 	umode_t mode = file_inode(file)->i_mode;
 
@@ -46,21 +48,48 @@ static bool wsx_file_allowed(struct file *file)
 	return S_ISREG(mode) && wsx_stores_data(d_real(file->f_path.dentry, D_REAL_METADATA)->d_sb);
 }
 
+static bool wsx_is_eventfd(struct file *file)
+{
+	struct eventfd_ctx *eventfd = eventfd_ctx_fileget(file);
+
+	if (!IS_ERR(eventfd))
+		eventfd_ctx_put(eventfd);
+	return !IS_ERR(eventfd);
+}
+
+static int wsx_socket_class(struct socket *sock)
+{
+	int family = READ_ONCE(sock->sk->sk_family);
+
+	if ((family != AF_INET && family != AF_INET6 && family != AF_UNIX) || sock->type == SOCK_RAW)
+		return -EOPNOTSUPP;
+	/* Only the first outlasts a reset, and only the second is set for datagrams. */
+	if (READ_ONCE(sock->state) == SS_UNCONNECTED &&
+	    READ_ONCE(sock->sk->sk_state) != TCP_ESTABLISHED)
+		return -ENOTCONN;
+	return WSX_SOCKET;
+}
+
+static int wsx_file_class(struct file *file)
+{
+	if (wsx_is_storage(file))
+		return WSX_STORAGE;
+	if (S_ISFIFO(file_inode(file)->i_mode) || wsx_is_eventfd(file))
+		return WSX_PIPE;
+	return sock_from_file(file) ? wsx_socket_class(sock_from_file(file)) : -EOPNOTSUPP;
+}
+
 /* In the submitter's context, since a worker has no descriptor table. */
-struct file *wsx_file_get(int fd)
+int wsx_file_get(int fd, struct wsx_resource *resource)
 {
 	struct file *file = fget(fd);
-	int err = -EBADF;
+	int class = file ? wsx_file_class(file) : -EBADF;
 
-	if (!file)
-		return ERR_PTR(err);
-	if (file->f_mode & FMODE_READ) {
-		if (wsx_file_allowed(file))
-			return file;
-		err = -EOPNOTSUPP;
-	}
-	fput(file);
-	return ERR_PTR(err);
+	if (class > 0)
+		*resource = (struct wsx_resource){ .file = file, .class = class };
+	else if (file)
+		fput(file);
+	return min(class, 0);
 }
 
 struct wsx_reader {
@@ -78,7 +107,7 @@ static int wsx_splice_buffer(struct pipe_inode_info *pipe, struct pipe_buffer *b
 	size_t len = min_t(size_t, desc->len, PAGE_SIZE - offset);
 	void *page = kmap_local_page(buf->page + buf->offset / PAGE_SIZE);
 
-	reader->err = reader->consume(reader->req, page + offset, len);
+	reader->err = reader->consume(&reader->req->entry, page + offset, len);
 	kunmap_local(page);
 	if (reader->err)
 		return reader->err;

@@ -8,6 +8,7 @@
  */
 
 #include <linux/anon_inodes.h>
+#include <linux/eventfd.h>
 #include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -23,7 +24,7 @@ void wsx_mapped_free(struct wsx_mapped *mapped)
 	while (mapped->nr_pages)
 		put_page(mapped->pages[--mapped->nr_pages]);
 	kvfree(mapped->pages);
-	kvfree(mapped->requests);
+	wsx_free(mapped->requests);
 	mapped->indices = NULL;
 	mapped->pages = NULL;
 	mapped->requests = NULL;
@@ -47,10 +48,11 @@ static void *wsx_alloc_shared(struct wsx_mapped *mapped, unsigned int nr_pages)
 }
 
 /* Sizes the rings by @params, if it asks for any, and writes their layout back. */
-int wsx_mapped_alloc(struct wsx_mapped *mapped, struct wsx_params *params)
+int wsx_mapped_alloc(struct wsx_ring *ring, struct wsx_params *params)
 {
 	u32 sq_entries = params->sq_entries, cq_entries = params->cq_entries, i;
-	void *shared;
+	struct wsx_mapped *mapped = &ring->mapped;
+	void *shared = NULL;
 
 	if (sq_entries > WSX_MAX_ENTRIES || cq_entries > WSX_MAX_CQ_ENTRIES)
 		return -E2BIG;
@@ -67,11 +69,11 @@ int wsx_mapped_alloc(struct wsx_mapped *mapped, struct wsx_params *params)
 	params->cq_offset = ALIGN(params->sq_offset + sq_entries * sizeof(struct wsx_sqe), 128);
 	params->map_size = PAGE_ALIGN(params->cq_offset + cq_entries * sizeof(struct wsx_cqe));
 
-	mapped->requests = kvmalloc_array(cq_entries, sizeof(*mapped->requests),
-					  GFP_KERNEL_ACCOUNT);
-	shared = wsx_alloc_shared(mapped, PFN_DOWN(params->map_size));
+	mapped->requests = wsx_alloc(ring->user, array_size(cq_entries, sizeof(*mapped->requests)));
+	if (mapped->requests)
+		shared = wsx_alloc_shared(mapped, PFN_DOWN(params->map_size));
 	mapped->indices = shared;
-	if (!mapped->requests || !shared) {
+	if (!shared) {
 		wsx_mapped_free(mapped);
 		return -ENOMEM;
 	}
@@ -79,6 +81,7 @@ int wsx_mapped_alloc(struct wsx_mapped *mapped, struct wsx_params *params)
 	mapped->cqes = shared + params->cq_offset;
 	mapped->sq_entries = sq_entries;
 	mapped->cq_entries = cq_entries;
+	mapped->indices->sq_flags = params->flags & WSX_SETUP_POLLED ? WSX_SQ_NEED_ENTER : 0;
 	mapped->spare = NULL;
 	for (i = cq_entries; i--; mapped->spare = &mapped->requests[i].task)
 		mapped->requests[i].task.next = mapped->spare;
@@ -118,25 +121,35 @@ static u32 wsx_cq_head(struct wsx_mapped *mapped)
 	return smp_load_acquire(&mapped->indices->cq_head);
 }
 
-void wsx_mapped_post(struct wsx_request *req)
+/* Shows the program the @count results that wsx_mapped_post() has written. */
+void wsx_mapped_publish(struct wsx_ring *ring, u32 count)
 {
-	struct wsx_ring *ring = req->ring;
 	struct wsx_mapped *mapped = &ring->mapped;
-	u32 tail = mapped->posted.count;
-	struct wsx_cqe *cqe = &mapped->cqes[tail & (mapped->cq_entries - 1)];
 
 	lockdep_assert_held(&ring->lock);
-	WRITE_ONCE(cqe->user_data, req->user_data);
-	WRITE_ONCE(cqe->res, req->res);
-	req->task.next = mapped->returned;
-	mapped->returned = &req->task;
-
 	/* Pairs with the program's acquire. */
-	smp_store_release(&mapped->indices->cq_tail, tail + 1);
-	wsx_tally_add(&mapped->posted);
+	smp_store_release(&mapped->indices->cq_tail, mapped->posted.count + count);
+	wsx_tally_add(&mapped->posted, count);
 	/* wsx_mapped_poll() takes the lock after its caller has joined the queue. */
 	if (waitqueue_active(&ring->poll_wait))
 		wake_up_poll(&ring->poll_wait, EPOLLIN | EPOLLRDNORM);
+	if (mapped->eventfd)
+		eventfd_signal(mapped->eventfd);
+}
+
+/* @fd is -1 for none. The caller holds submit_lock, or is the teardown. */
+int wsx_mapped_set_eventfd(struct wsx_ring *ring, int fd)
+{
+	struct eventfd_ctx *eventfd = fd == -1 ? NULL : eventfd_ctx_fdget(fd);
+
+	if (IS_ERR(eventfd))
+		return PTR_ERR(eventfd);
+	spin_lock(&ring->lock);
+	swap(ring->mapped.eventfd, eventfd);
+	spin_unlock(&ring->lock);
+	if (eventfd)
+		eventfd_ctx_put(eventfd);
+	return 0;
 }
 
 /* There is one for each free completion slot. */
@@ -173,7 +186,8 @@ static int wsx_admissible(struct wsx_ring *ring)
 	return ready ? min(ready, mapped->cq_entries - reserved) ?: -EBUSY : 0;
 }
 
-static int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target)
+/* Returns how many entries it accepted. @own is as in &struct wsx_submission. */
+int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target, struct wsx_task **own)
 {
 	struct wsx_mapped *mapped = &ring->mapped;
 	int count = wsx_admissible(ring), i, err;
@@ -185,10 +199,11 @@ static int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target)
 	err = wsx_submit_begin(&sub, ring, count, will_wait);
 	if (err)
 		return err;
+	sub.own = own;
 
 	for (i = 0; i < count; i++) {
 		req = wsx_spare_request(ring);
-		req->sqe = mapped->sqes[mapped->sq_head++ & (mapped->sq_entries - 1)];
+		req->entry.sqe = mapped->sqes[mapped->sq_head++ & (mapped->sq_entries - 1)];
 		/* From here on only the copy may be read. */
 		barrier();
 		wsx_submit(&sub, req, NULL);
@@ -220,7 +235,9 @@ int wsx_mapped_enter(struct wsx_ring *ring, const struct wsx_enter *enter)
 	err = wsx_ring_lock(ring);
 	if (err)
 		return err;
-	accepted = wsx_mapped_submit(ring, enter->wait_nr, target);
+	accepted = wsx_mapped_submit(ring, enter->wait_nr, target, NULL);
+	if (ring->polled && accepted > 0)
+		wsx_polled_start(ring);
 	mutex_unlock(&ring->submit_lock);
 
 	/* With every slot reserved, waiting is just what will make room. */

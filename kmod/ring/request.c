@@ -1,192 +1,214 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An entry's path from admission to its one completion, whichever way it came in. */
+/*
+ * A ready request's path to its one completion.
+ *
+ * A task runs a bundle: one request, or a run of small ones. A bundle's results
+ * are posted under one lock, and with one wake-up.
+ */
 
-#include <linux/nospec.h>
-#include <linux/slab.h>
+#include <linux/sched/signal.h>
 
 #include "ring/ring.h"
-#include "sched/sched.h"
 
-/* A long submission hands over this many at a time, so that work starts early. */
-#define WSX_SPAWN_EVERY	256
-#define WSX_SPAWN_EVERY_BRISK	8
+#define WSX_MAX_BUNDLE 64
 
-static_assert(sizeof(struct wsx_sqe) == 96 && sizeof(struct wsx_cqe) == 16);
-
-static __always_inline void wsx_post(struct wsx_ring *ring, struct wsx_request *req)
+static __always_inline void wsx_tasks_add(struct wsx_tasks *tasks, struct wsx_task *task)
 {
-	lockdep_assert_held(&ring->lock);
-	if (req->batch)
-		wsx_batch_post(req);
+	if (tasks->count++)
+		tasks->last->next = task;
 	else
-		wsx_mapped_post(req);
-	if (!--ring->in_flight && unlikely(ring->closing))
-		wsx_ring_emptied(ring);
+		tasks->first = task;
+	tasks->last = task;
 }
 
-/* Lets go of all that the request holds, and only then posts its result. */
-static __always_inline void wsx_complete(struct wsx_request *req)
+static bool wsx_spawn_pinned(struct wsx_request *req)
 {
-	struct wsx_request *successor = NULL;
-	struct wsx_ring *ring = req->ring;
+	const struct wsx_sqe *sqe = &req->entry.sqe;
 
-	if (req->holds) {
-		wsx_operands_put(req);
-		if (!req->stream || !(req->sqe.flags & WSX_SQE_MORE))
-			kfree_sensitive(req->state);
-	}
-	spin_lock(&ring->lock);
-	if (req->holds && req->stream)
-		successor = wsx_leave_stream(req);
-	wsx_post(ring, req);
-	spin_unlock(&ring->lock);
-
-	/* It is in flight, and so keeps the ring alive. */
-	if (successor)
-		wsx_spawn(ring->ex, &successor->task);
-}
-
-static void wsx_run_request(struct wsx_task *task)
-{
-	struct wsx_request *req = container_of(task, struct wsx_request, task);
-	s64 res = req->res;
-
-	if (req->holds && req->stream && !wsx_enter_stream(req))
-		res = res ?: -ECANCELED;
-	if (!res)
-		res = READ_ONCE(req->ring->closing) ? -ECANCELED : req->op->run(req);
-	if (res == WSX_AGAIN) {
-		wsx_spawn(req->ring->ex, task);
-		return;
-	}
-	req->res = res;
-	wsx_complete(req);
-}
-
-static bool wsx_operand_blank(const struct wsx_operand *operand)
-{
-	return !(operand->start | operand->len | operand->index | operand->kind |
-		 operand->reserved);
-}
-
-static int wsx_prepare(struct wsx_request *req)
-{
-	const struct wsx_op *op = wsx_op_find(req->sqe.opcode);
-	const struct wsx_sqe *sqe = &req->sqe;
-	void *state;
-	int err;
-
-	if (!op || sqe->flags & ~WSX_SQE_MORE || sqe->arg > op->max_arg ||
-	    sqe->reserved[0] || sqe->reserved[1] || sqe->reserved[2])
-		return -EINVAL;
-	if (sqe->stream ? !req->stream || !op->streams : sqe->flags & WSX_SQE_MORE)
-		return -EINVAL;
-	if ((!op->has_input && !wsx_operand_blank(&sqe->in)) ||
-	    (!wsx_has_output(op, sqe) && !wsx_operand_blank(&sqe->out)))
-		return -EINVAL;
-	req->op = op;
-	if (!op->has_input && !op->out_len && !op->begin)
-		return 0;
-
-	req->holds = true;
-	err = wsx_operands_get(req);
-	if (err || !op->begin || (req->stream && req->stream->open))
-		return err;
-	state = op->begin();
-	if (IS_ERR(state))
-		return PTR_ERR(state);
-	req->state = state;
-	return 0;
+	return sqe->flags & WSX_SQE_PINNED && !req->res &&
+	       wsx_spawn_on(req->ring->ex[req->io], sqe->cpu, &req->task);
 }
 
 /*
- * Admits @count entries, for each of which the caller must call wsx_submit(),
- * and then wsx_submit_end(), before it drops submit_lock.
+ * Turns a list of requests into tasks for each of the ring's executors, but
+ * spawns the pinned ones. Those with an error go to @refused, unless it is NULL.
  */
-int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned int count,
-		     bool will_wait)
+void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct wsx_list *refused)
 {
-	bool brisk = false;
+	struct wsx_request *req, *bundle_end = NULL;
+	unsigned int room = 0;
 
-	lockdep_assert_held(&ring->submit_lock);
-	if (!wsx_ring_is_system(ring)) {
-		int err;
-
-		/* Never on the system's executor, whose Ps are not a program's to hold. */
-		brisk = will_wait && count <= WSX_SPAWN_EVERY && wsx_pace_is_brisk(&ring->pace);
-		/* A stale count only starts a worker early. */
-		err = wsx_owned_grow(&ring->owned, data_race(ring->in_flight) + count + brisk);
-		if (err)
-			return err;
-	}
-	spin_lock(&ring->lock);
-	ring->in_flight += count;
-	spin_unlock(&ring->lock);
-
-	*sub = (struct wsx_submission){ .ring = ring, .will_wait = will_wait };
-	if (brisk && wsx_nr_ps(ring->ex) > 1)
-		sub->held = wsx_hold(ring->ex);
-	return 0;
-}
-
-static void wsx_submit_flush(struct wsx_submission *sub, bool will_sleep)
-{
-	if (sub->count)
-		sub->woke |= wsx_spawn_list(sub->ring->ex, sub->first, sub->last, sub->count,
-					    will_sleep);
-	sub->count = 0;
-}
-
-/* If the caller will wait, it is for @tally to count @target. */
-void wsx_submit_end(struct wsx_submission *sub, struct wsx_tally *tally, u32 target)
-{
-	if (sub->may_block && !wsx_ring_is_system(sub->ring))
-		wsx_owned_allow_spares(&sub->ring->owned);
-	wsx_submit_flush(sub, sub->will_wait);
-	if (sub->held) {
-		wsx_pace_spin(&sub->ring->pace, tally, target, sub->woke);
-		wsx_release(sub->held);
+	tasks[0].count = 0;
+	tasks[1].count = 0;
+	while ((req = ready)) {
+		ready = req->next;
+		req->next = NULL;
+		if (unlikely(req->res) && refused) {
+			wsx_list_add(refused, req);
+		} else if (req->small && room) {
+			bundle_end->next = req;
+			bundle_end = req;
+			room--;
+		} else {
+			req->task.fn = wsx_run_bundle;
+			if (req->small) {
+				bundle_end = req;
+				room = WSX_MAX_BUNDLE - 1;
+			} else if (wsx_spawn_pinned(req)) {
+				continue;
+			}
+			wsx_tasks_add(&tasks[req->io], &req->task);
+		}
 	}
 }
 
-/* Only @req->sqe is filled in. A bad entry gets its error as its completion. */
-void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_batch *batch)
+/* After the unlock. The ring lives only until the last of the ready requests is spawned. */
+void wsx_settle(struct wsx_fallout *fallout)
 {
-	u32 stream = req->sqe.stream - 1;
+	struct wsx_executor *ex[2];
+	struct wsx_tasks tasks[2];
+	struct wsx_task *task;
+	unsigned int io;
 
-	req->task.fn = wsx_run_request;
-	req->ring = sub->ring;
-	req->batch = batch;
-	req->user_data = req->sqe.user_data;
-	req->in.file = NULL;
-	req->out.file = NULL;
-	req->state = NULL;
-	req->progress = 0;
-	req->successor = NULL;
-	req->stream = NULL;
-	req->holds = stream < WSX_MAX_STREAMS;
-	if (req->holds)
-		req->stream = &sub->ring->streams[array_index_nospec(stream, WSX_MAX_STREAMS)];
-	req->res = wsx_prepare(req);
-	sub->may_block |= req->holds;
-
-	if (req->stream) {
-		if (!wsx_join_stream(req))
-			return;
-	} else if (req->res) {
-		wsx_complete(req);
+	if (fallout->unused)
+		wsx_free_unused(fallout->unused);
+	if (!fallout->ready.first)
 		return;
+	memcpy(ex, fallout->ready.first->ring->ex, sizeof(ex));
+	wsx_make_tasks(fallout->ready.first, tasks, NULL);
+	for (io = 0; io < 2; io++) {
+		while (tasks[io].count--) {
+			task = tasks[io].first;
+			tasks[io].first = task->next;
+			wsx_spawn(ex[io], task);
+		}
 	}
+}
 
-	if (sub->count++)
-		sub->last->next = &req->task;
-	else
-		sub->first = &req->task;
-	sub->last = &req->task;
-	if (sub->count == WSX_SPAWN_EVERY) {
-		wsx_submit_flush(sub, false);
-		cond_resched();
-	} else if (sub->held && sub->count == WSX_SPAWN_EVERY_BRISK) {
-		wsx_submit_flush(sub, false);
+/* For a request that has more to do. It is in flight, and so keeps the ring alive. */
+void wsx_respawn(struct wsx_request *req)
+{
+	req->next = NULL;
+	req->task.fn = wsx_run_bundle;
+	if (!wsx_spawn_pinned(req))
+		wsx_spawn(req->ring->ex[req->io], &req->task);
+}
+
+/* Lets go of all that the program can see the request hold. */
+static __always_inline void wsx_let_go(struct wsx_request *req)
+{
+	struct wsx_stream *stream = req->linked ? wsx_stream_of(req) : NULL;
+
+	if (req->holds) {
+		if (req->wait)
+			wsx_wait_free(req);
+		wsx_operands_put(req);
 	}
+	if (stream)
+		wsx_leave_stream(req, stream);
+	if (req->entry.state)
+		wsx_free(req->entry.state);
+}
+
+/* Posts the results of a list of requests, and starts whatever waited for them. */
+static __always_inline void wsx_complete(struct wsx_request *req)
+{
+	unsigned int count = 0, mapped = 0, batched = 0;
+	struct wsx_ring *ring = req->ring;
+	struct wsx_fallout fallout;
+	struct wsx_request *next;
+
+	wsx_fallout_init(&fallout);
+	spin_lock(&ring->lock);
+	for (; req; req = next, count++) {
+		next = req->next;
+		if (req->linked)
+			wsx_graph_leave(req, &fallout);
+		if (!req->batch) {
+			wsx_mapped_post(&ring->mapped, req, mapped++);
+		} else if (next && next->batch == req->batch) {
+			batched++;
+		} else {
+			wsx_batch_post(req->batch, batched + 1);
+			batched = 0;
+		}
+	}
+	if (mapped)
+		wsx_mapped_publish(ring, mapped);
+	wsx_ring_landed(ring, count);
+	spin_unlock(&ring->lock);
+	wsx_settle(&fallout);
+}
+
+/* Completes a request that is in no bundle. */
+void wsx_finish(struct wsx_request *req, s64 res)
+{
+	req->res = res;
+	req->next = NULL;
+	wsx_let_go(req);
+	wsx_complete(req);
+}
+
+/* One call of the operation. */
+s64 wsx_step(struct wsx_request *req)
+{
+	s64 res = req->op->run(&req->entry);
+
+	/* The worker is being stopped, frozen or killed: none is this entry's error. */
+	if (unlikely(res == -ERESTARTSYS || res == -EINTR) && signal_pending(current))
+		return WSX_AGAIN;
+	return res;
+}
+
+/* Bytes that have gone down a pipe cannot be taken back, so the program is told of them. */
+static s64 wsx_cancelled_result(struct wsx_request *req)
+{
+	req->cut_short = req->holds && req->out.class & (WSX_PIPE | WSX_SOCKET) &&
+			 req->entry.progress;
+	return req->cut_short ? req->entry.progress : -ECANCELED;
+}
+
+/* Returns 0 if the operation should now run. */
+static s64 wsx_begin(struct wsx_request *req)
+{
+	struct wsx_stream *stream = req->linked ? wsx_stream_of(req) : NULL;
+	int err = stream ? wsx_enter_stream(req, stream) : 0;
+
+	req->begun = true;
+	if (req->res || err || !req->holds || wsx_is_cancelled(req))
+		return req->res ?: err;
+	return wsx_operands_begin(req) ?: req->entry.sqe.grain ? wsx_split(req) : 0;
+}
+
+static __always_inline s64 wsx_advance(struct wsx_request *req)
+{
+	s64 res = req->res;
+
+	if ((req->holds || (req->linked && req->entry.sqe.stream)) && !req->begun)
+		res = wsx_begin(req);
+	if (unlikely(res))
+		return res;
+	return unlikely(wsx_is_cancelled(req)) ? wsx_cancelled_result(req) : wsx_step(req);
+}
+
+void wsx_run_bundle(struct wsx_task *task)
+{
+	struct wsx_request *req, *next = container_of(task, struct wsx_request, task);
+	struct wsx_list done;
+	s64 res;
+
+	wsx_list_init(&done);
+	while ((req = next)) {
+		next = req->next;
+		res = wsx_advance(req);
+		if (likely(res > WSX_PARKED)) {
+			req->res = res;
+			wsx_let_go(req);
+			wsx_list_add(&done, req);
+		} else if (res == WSX_AGAIN) {
+			wsx_respawn(req);
+		}
+	}
+	if (done.first)
+		wsx_complete(done.first);
 }

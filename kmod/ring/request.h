@@ -1,87 +1,113 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A request is an accepted entry. This is all that an operation sees of a ring. */
+/*
+ * A request is an accepted entry. This is all that wsx's own operations see of a ring.
+ *
+ *   accepted --> waiting for dependencies --> queued <--> running --> completed
+ *                                               ^           |
+ *                                               +-- parked -+
+ *
+ * Fields tagged L need the ring's lock, as does all else while the request is
+ * waiting. Otherwise it belongs to its submitter, and then to its task.
+ */
 #ifndef _WSX_RING_REQUEST_H
 #define _WSX_RING_REQUEST_H
 
 #include <linux/cache.h>
-#include <linux/limits.h>
-#include <uapi/wsx.h>
+#include <linux/list.h>
+#include <linux/sizes.h>
+#include <linux/uio.h>
 #include <wsx/executor.h>
+#include <wsx/op.h>
 
-struct wsx_request;
+/* From &wsx_op.run: the request is parked, and no longer the caller's. */
+#define WSX_PARKED	(WSX_AGAIN + 1)
+/* In &wsx_op.flags: it neither reads nor writes its file, so that may be open for either. */
+#define WSX_OP_NO_ACCESS BIT(15)
+/* What a task moves or hashes before it lets others run: at most a few milliseconds. */
+#define WSX_CHUNK	SZ_256K
 
-/* From &wsx_op.run: call again, after other tasks and the host have had a turn. */
-#define WSX_AGAIN	S64_MIN
-
-/**
- * struct wsx_op - an operation
- * @has_input: it reads the entry's @in
- * @streams: its input may come in pieces
- * @out_len: the room that it needs in the entry's @out, or 0 if it has no output
- * @max_arg: the largest @arg that it takes
- * @begin: optional; makes the request's state, in the submitter's context, once
- *	for a whole stream. Returns memory for kfree_sensitive(), or an ERR_PTR()
- * @run: does a bounded part of the work, on a worker. Returns the result or
- *	WSX_AGAIN
- */
-struct wsx_op {
-	bool has_input;
-	bool streams;
-	unsigned int out_len;
-	u64 max_arg;
-	void *(*begin)(void);
-	s64 (*run)(struct wsx_request *req);
+/* A kernel buffer; from wsx_alloc(), and shared by wsx_hold_memory(). */
+struct wsx_data {
+	size_t len;
+	u8 bytes[] __aligned(sizeof(u64));
 };
 
 /* What an operand names, held from submission to completion. */
-union wsx_resource {
-	struct file *file;
-	const struct wsx_pinned *pinned;
+struct wsx_resource {
+	union {
+		struct file *file;
+		const struct wsx_pinned *pinned;
+		struct wsx_data *data;
+	};
+	unsigned int class;	/* one bit of &wsx_op.in, or 0 if there is none */
 };
 
-/**
- * struct wsx_request - an accepted entry
- * @task: runs it; also links it while it is free
- * @ring: its ring
- * @batch: its WSX_IOC_RUN call, or NULL if it came from the mapped ring
- * @op: its operation
- * @user_data: the entry's
- * @res: an error found at submission; later, the result
- * @holds: whether it has operands, state or a stream. If not, the ring touches
- *	nothing from @sqe on, and one cache line is all that travels to the worker
- * @sqe: the one copy of the entry
- * @in: what @sqe.in names
- * @out: what @sqe.out names
- * @state: from &wsx_op.begin
- * @progress: how far the operation has come, in its own unit
- * @stream: its stream, or NULL
- * @successor: the stream's next piece, which waits for this one
- */
-struct wsx_request {
-	struct wsx_task task;
-	struct wsx_ring *ring;
-	struct wsx_batch *batch;
-	const struct wsx_op *op;
-	u64 user_data;
-	s64 res;
-	bool holds;
+/* One dependency, on its list of dependants until it has ended. All L. */
+struct wsx_edge {
+	struct list_head node;
+	union {
+		struct wsx_id *id;	/* until wsx_graph_join() */
+		struct wsx_request *to;
+	};
+};
 
-	struct wsx_sqe sqe;
-	union wsx_resource in;
-	union wsx_resource out;
-	void *state;
-	u64 progress;
-	struct wsx_stream *stream;
-	struct wsx_request *successor;
+struct wsx_request {
+	struct wsx_task task;		/* also links it while it is free */
+	struct wsx_request *next;	/* on a list, or in its task's bundle */
+	struct wsx_ring *ring;
+	struct wsx_batch *batch;	/* its WSX_IOC_RUN call, or NULL */
+	const struct wsx_op *op;
+	s64 res;			/* an error found before it ran; later, the result */
+	bool holds;			/* the fields so marked are in use */
+	bool linked;			/* likewise */
+	bool small;			/* it may share a task */
+	bool io;			/* which of the ring's executors runs it */
+	bool begun;
+	bool cancelled;			/* L to write */
+	bool cut_short;			/* its result is a count, and yet a failure */
+
+	u64 number;			/* in the order of submission */
+	struct wsx_entry entry;
+
+	/* holds */
+	struct wsx_resource in;
+	struct wsx_resource out;
+	u64 written;			/* bytes of output to memory */
+	u64 end;			/* the offset after its output to storage */
+	struct wsx_wait *wait;		/* L: since it first parked */
+
+	/* linked, and L */
+	struct wsx_id *id;
+	struct list_head dependants;
+	struct wsx_request **line;	/* where its stream or strand keeps its last request */
+	struct wsx_request *successor;	/* the next one there */
+	struct wsx_request *target;	/* of WSX_OP_CANCEL, until that has ended */
+	unsigned int awaited;		/* dependencies, and the one before it in line */
+	unsigned int nr_edges;
+	struct wsx_edge *edges;
+	struct wsx_edge own_edge;
 } ____cacheline_aligned_in_smp;
 
-/* The table is in ops/. Returns NULL for an unknown opcode. */
-const struct wsx_op *wsx_op_find(unsigned int opcode);
+static __always_inline struct wsx_request *wsx_request_of(struct wsx_entry *entry)
+{
+	return container_of(entry, struct wsx_request, entry);
+}
 
-/* Takes @len bytes of input, and returns 0 or a negative errno. */
-typedef int wsx_consume_fn(struct wsx_request *req, const void *data, size_t len);
+/* The table is in ops/. Returns NULL for an unknown opcode, or else holds its module. */
+const struct wsx_op *wsx_op_get(unsigned int opcode);
 
-s64 wsx_read_input(struct wsx_request *req, wsx_consume_fn *consume);
-int wsx_write_output(struct wsx_request *req, const void *data, size_t len);
+/* data.c */
+int wsx_memory_iter(struct wsx_request *req, int direction, u64 offset, size_t len,
+		    struct iov_iter *iter, struct kvec *vec);
+void wsx_count_input(struct wsx_request *req, size_t len);
+
+/* file.c */
+bool wsx_file_ends_at(struct file *file, loff_t pos);
+
+/* wait.c */
+s64 wsx_wait_for(struct wsx_request *req, struct file *file, __poll_t events, u64 timeout_ns);
+
+/* graph.c */
+s64 wsx_cancel_run(struct wsx_entry *entry);
 
 #endif /* _WSX_RING_REQUEST_H */

@@ -13,8 +13,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "host/host.h"
 #include "ring/ring.h"
+#include "sched/sched.h"
 
 static void wsx_ring_free(struct kref *refs)
 {
@@ -23,6 +23,8 @@ static void wsx_ring_free(struct kref *refs)
 	if (ring->ready) {
 		wsx_batches_free(ring);
 		wsx_mapped_free(&ring->mapped);
+		wsx_crew_put(ring->crew);
+		wsx_user_put(ring->user);
 		wsx_owner_put(&ring->owner);
 	}
 	kvfree(ring);
@@ -33,28 +35,18 @@ static void wsx_ring_teardown(struct work_struct *work)
 	struct wsx_ring *ring = container_of(work, struct wsx_ring, teardown);
 	unsigned int i;
 
-	/* The last completion may still hold this. */
-	spin_lock(&ring->lock);
-	spin_unlock(&ring->lock);
-
-	if (!wsx_ring_is_system(ring))
-		wsx_owned_destroy(&ring->owned);
+	/* Its lock also waits for the last completion to let go of the ring. */
+	wsx_mapped_set_eventfd(ring, -1);
+	wsx_crew_dismiss(ring);
 	wsx_buffers_free(ring);
+	wsx_files_free(ring);
+	wsx_graph_free(ring);
+	wsx_opcodes_free(ring);
 	for (i = 0; i < WSX_MAX_STREAMS; i++)
-		kfree_sensitive(ring->streams[i].state);
+		wsx_free(ring->streams[i].state);
 	complete_all(&ring->closed);
 	kref_put(&ring->refs, wsx_ring_free);
 	module_put(THIS_MODULE);
-}
-
-/* The ring is closing, and nothing is in flight. */
-void wsx_ring_emptied(struct wsx_ring *ring)
-{
-	lockdep_assert_held(&ring->lock);
-	if (wsx_ring_is_system(ring))
-		queue_work(wsx_host_queue, &ring->teardown);
-	else
-		wsx_owned_stop(&ring->owned);
 }
 
 /* The caller holds submit_lock, so no submission is halfway. */
@@ -65,8 +57,8 @@ static void wsx_ring_close(struct wsx_ring *ring)
 		return;
 	spin_lock(&ring->lock);
 	WRITE_ONCE(ring->closing, true);
-	if (!ring->in_flight)
-		wsx_ring_emptied(ring);
+	wsx_cancel_below(ring, U64_MAX);
+	wsx_ring_landed(ring, 0);
 	spin_unlock(&ring->lock);
 	wake_up_all(&ring->mapped.posted.wait);
 	wake_up_poll(&ring->poll_wait, EPOLLHUP);
@@ -79,21 +71,6 @@ void wsx_ring_abandon(struct wsx_ring *ring)
 		wsx_ring_close(ring);
 }
 
-static void wsx_ring_owner_died(struct wsx_owned *owned)
-{
-	wsx_ring_abandon(container_of(owned, struct wsx_ring, owned));
-}
-
-static void wsx_ring_workers_stopped(struct wsx_owned *owned)
-{
-	queue_work(wsx_host_queue, &container_of(owned, struct wsx_ring, owned)->teardown);
-}
-
-static const struct wsx_owned_ops wsx_ring_owned_ops = {
-	.killed		= wsx_ring_owner_died,
-	.stopped	= wsx_ring_workers_stopped,
-};
-
 struct wsx_ring *wsx_ring_alloc(void)
 {
 	struct wsx_ring *ring = kvzalloc(sizeof(*ring), GFP_KERNEL_ACCOUNT);
@@ -102,60 +79,71 @@ struct wsx_ring *wsx_ring_alloc(void)
 		return NULL;
 	kref_init(&ring->refs);
 	mutex_init(&ring->submit_lock);
+	xa_init_flags(&ring->ids, XA_FLAGS_ACCOUNT);
 	spin_lock_init(&ring->lock);
 	init_waitqueue_head(&ring->poll_wait);
 	wsx_tally_init(&ring->mapped.posted);
 	INIT_LIST_HEAD(&ring->interrupted);
+	INIT_LIST_HEAD(&ring->waits);
 	INIT_WORK(&ring->teardown, wsx_ring_teardown);
 	init_completion(&ring->closed);
 	return ring;
 }
 
-static int wsx_ring_choose_executor(struct wsx_ring *ring, u32 flags)
+static int wsx_ring_choose_workers(struct wsx_ring *ring, u32 flags, struct wsx_ring *other)
 {
-	int err;
-
 	if (flags == WSX_SETUP_SYSTEM) {
 		if (!capable(CAP_SYS_ADMIN))
 			return -EPERM;
-		ring->ex = wsx_system;
+		ring->ex[0] = wsx_system;
+		ring->ex[1] = wsx_system;
 		return 0;
 	}
-	if (flags & ~WSX_SETUP_STEAL_FIRST)
+	flags &= ~WSX_SETUP_POLLED;
+	if (!(flags & ~(WSX_SETUP_STEAL_FIRST | WSX_SETUP_SPLIT_IO)))
+		return wsx_crew_create(ring, flags);
+	if (flags != WSX_SETUP_ATTACH || !wsx_ring_ready(other) || wsx_ring_is_system(other))
 		return -EINVAL;
-	err = wsx_owned_init(&ring->owned, flags ? WSX_EXECUTOR_STEAL_FIRST : 0,
-			     &wsx_ring_owned_ops);
-	ring->ex = ring->owned.ex;
+	return wsx_owner_is_caller(&other->owner) ? wsx_crew_join(ring, other->crew) : -EPERM;
+}
+
+static int wsx_ring_equip(struct wsx_ring *ring, struct wsx_params *params, struct wsx_ring *other)
+{
+	int err;
+
+	ring->user = wsx_user_get();
+	if (IS_ERR(ring->user))
+		return PTR_ERR(ring->user);
+	err = wsx_mapped_alloc(ring, params) ?: wsx_ring_choose_workers(ring, params->flags, other);
+	if (err) {
+		wsx_mapped_free(&ring->mapped);
+		wsx_user_put(ring->user);
+	}
 	return err;
 }
 
-/* Makes the caller the ring's owner, and fills in @params. */
-int wsx_ring_setup(struct wsx_ring *ring, struct wsx_params *params)
+/* Makes the caller the ring's owner, and fills in @params. @other is the ring to attach to. */
+int wsx_ring_setup(struct wsx_ring *ring, struct wsx_params *params, struct wsx_ring *other)
 {
 	int err;
 
 	if (params->features || params->sq_offset || params->cq_offset || params->map_size ||
-	    params->reserved)
+	    (params->flags & WSX_SETUP_POLLED && !params->sq_entries))
 		return -EINVAL;
 	if (!current->mm)
 		return -EPERM;
 	if (mutex_lock_interruptible(&ring->submit_lock))
 		return -ERESTARTNOINTR;
-	err = ring->ready ? -EEXIST : wsx_mapped_alloc(&ring->mapped, params);
-	if (err)
-		goto unlock;
-	err = wsx_ring_choose_executor(ring, params->flags);
-	if (err) {
-		wsx_mapped_free(&ring->mapped);
-		goto unlock;
+	err = ring->ready ? -EEXIST : wsx_ring_equip(ring, params, other);
+	if (!err) {
+		params->features = WSX_FEATURE_GRAPHS;
+		ring->polled = params->flags & WSX_SETUP_POLLED;
+		wsx_owner_get(&ring->owner);
+		kref_get(&ring->refs);
+		__module_get(THIS_MODULE);
+		/* Pairs with wsx_ring_ready(). */
+		smp_store_release(&ring->ready, true);
 	}
-
-	wsx_owner_get(&ring->owner);
-	kref_get(&ring->refs);
-	__module_get(THIS_MODULE);
-	/* Pairs with wsx_ring_ready(). */
-	smp_store_release(&ring->ready, true);
-unlock:
 	mutex_unlock(&ring->submit_lock);
 	return err;
 }
@@ -171,29 +159,45 @@ int wsx_ring_lock(struct wsx_ring *ring)
 	return -ESHUTDOWN;
 }
 
+/* Under submit_lock: -EBUSY while any request is in flight. */
+int wsx_ring_check_idle(struct wsx_ring *ring)
+{
+	bool busy;
+
+	spin_lock(&ring->lock);
+	busy = ring->in_flight > !!ring->poller.caller;
+	spin_unlock(&ring->lock);
+	return busy ? -EBUSY : 0;
+}
+
+/* Numbers the Ps of the executor for I/O, if there is one, after the others. */
+static int wsx_ring_counters(struct wsx_ring *ring, unsigned int index,
+			     struct wsx_counters *counters)
+{
+	unsigned int first_io = wsx_nr_ps(ring->ex[0]);
+
+	if (index < first_io || ring->ex[1] == ring->ex[0])
+		return wsx_executor_counters(ring->ex[0], index, counters);
+	return wsx_executor_counters(ring->ex[1], index - first_io, counters);
+}
+
 int wsx_ring_stats(struct wsx_ring *ring, struct wsx_stats *stats)
 {
 	char __user *to = u64_to_user_ptr(stats->counters);
 	size_t known = min_t(size_t, stats->size, sizeof(struct wsx_counters));
 	struct wsx_counters counters;
 	unsigned int i;
-	int err;
 
 	if (stats->bytes || stats->size > PAGE_SIZE || (stats->count && !stats->size))
 		return -EINVAL;
-	err = wsx_ring_lock(ring);
-	if (err)
-		return err;
-	for (i = 0; !err && !wsx_executor_counters(ring->ex, i, &counters); i++) {
+	for (i = 0; !wsx_ring_counters(ring, i, &counters); i++, to += stats->size) {
 		if (i < stats->count && (copy_to_user(to, &counters, known) ||
 					 clear_user(to + known, stats->size - known)))
-			err = -EFAULT;
-		to += stats->size;
+			return -EFAULT;
 	}
-	mutex_unlock(&ring->submit_lock);
 	stats->count = i;
 	stats->bytes = atomic64_read(&ring->bytes_read);
-	return err;
+	return 0;
 }
 
 /* Closes the ring, and waits until it has let go of the owner's memory and threads. */
@@ -210,6 +214,7 @@ int wsx_ring_shutdown(struct wsx_ring *ring)
 	return wait_for_completion_interruptible(&ring->closed) ? -ERESTARTNOINTR : 0;
 }
 
+/* Closes the ring, and drops a reference. */
 void wsx_ring_release(struct wsx_ring *ring)
 {
 	wsx_ring_abandon(ring);

@@ -16,6 +16,7 @@
 #include <linux/mutex.h>
 #include <linux/poll.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 
 #include "host/owned.h"
 #include "ring/request.h"
@@ -42,12 +43,12 @@ struct wsx_owner {
 	const struct cred *cred;
 };
 
-/* Pieces run one at a time, each spawned by the one before. */
+/* Pieces run one at a time, and share a state. */
 struct wsx_stream {
 	struct wsx_request *last;	/* L: the newest unfinished piece */
-	bool open;			/* S: that piece had WSX_SQE_MORE */
-	bool failed;			/* the running piece's */
-	void *state;			/* the running piece's */
+	const struct wsx_op *op;	/* the running piece's, as are the rest */
+	bool failed;
+	void *state;
 };
 
 /* A registered buffer. */
@@ -56,6 +57,27 @@ struct wsx_pinned {
 	u64 len;
 	unsigned int nr_pages;
 	struct page **pages;
+	struct bio_vec *bvecs;		/* the same, as an iov_iter takes them */
+};
+
+/* The workers of one or more rings of a process; see crew.c. */
+struct wsx_crew {
+	struct kref refs;		/* one for each ring that is not freed */
+	spinlock_t lock;		/* nests inside the rings' locks */
+	struct list_head rings;		/* those that it has yet to close if it dies */
+	unsigned int nr_busy;		/* rings that may yet have a task */
+	bool dead;
+	struct wsx_ring *last;		/* whose teardown waits for the workers */
+	atomic_t running;		/* executors that have yet to stop */
+	unsigned int nr_executors;
+	struct wsx_owned owned[2];	/* the second is for I/O */
+};
+
+/* The task that polls the submission ring; see polled.c. */
+struct wsx_polled {
+	struct wsx_task task;
+	struct task_struct *caller;	/* L: who started it, or NULL while it is stopped */
+	u64 idle_since;			/* the task's */
 };
 
 /* The submission and completion rings. */
@@ -75,54 +97,110 @@ struct wsx_mapped {
 
 	/* L: more of them */
 	struct wsx_task *returned ____cacheline_aligned_in_smp;
+	struct eventfd_ctx *eventfd;	/* B */
 	struct wsx_tally posted;	/* its count is the completion ring's tail */
 };
 
 struct wsx_ring {
 	struct kref refs;		/* the file's, and the teardown's */
 	bool ready;			/* S to set, with release order */
-	struct wsx_owner owner;		/* C */
-	struct wsx_executor *ex;	/* C: gone once the ring has closed */
+	bool polled;			/* C */
 	bool closing;			/* B; workers read it alone */
+	u64 cancelled_below;		/* L, and read alone: a request's number */
+	struct wsx_owner owner;		/* C */
+	struct wsx_user *user;		/* C: whose quota it uses, or NULL */
+	struct wsx_crew *crew;		/* C: NULL on the system's kthreads */
+	struct wsx_executor *ex[2];	/* C: by &wsx_request.io; gone once the ring has closed */
+	struct list_head crew_node;	/* the crew's lock */
 
-	/* Taken by the owner and by dying workers. */
+	/* Taken by the owner, the polling task and dying workers. */
 	struct mutex submit_lock ____cacheline_aligned_in_smp;
-	struct wsx_owned owned;		/* S: unused on the system's kthreads */
+	u64 submitted;			/* S */
 	struct wsx_pace pace;		/* S */
 	struct wsx_pinned *pinned;	/* S; constant while anything is in flight */
 	unsigned int nr_pinned;		/* likewise */
+	struct wsx_resource *files;	/* likewise */
+	unsigned int nr_files;		/* likewise */
 	unsigned long charged_pages;	/* S: against RLIMIT_MEMLOCK */
+	struct xarray ids;		/* S: blocks of them, whose contents are L */
+	bool sought_codecs;		/* S */
+	DECLARE_BITMAP(denied, WSX_NR_OPCODES);		/* S */
+	const struct wsx_op *ops[WSX_NR_OPCODES];	/* S: each holds its module */
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* orders completions */
-	unsigned int in_flight;		/* L */
+	unsigned int in_flight;		/* L: requests, and the polling task */
+	unsigned int nr_edges;		/* L */
 	wait_queue_head_t poll_wait;
 	unsigned int nr_batches;	/* L */
 	struct wsx_batch *spare_batch;	/* L: the last small one, for the next call */
 	u32 last_ticket;		/* L */
 	struct list_head interrupted;	/* L: batches whose caller took a signal */
+	struct list_head waits;		/* L */
 	atomic64_t bytes_read;
 
 	struct wsx_mapped mapped ____cacheline_aligned_in_smp;
+	struct wsx_polled poller;
 	struct work_struct teardown;
 	struct completion closed;
 	struct wsx_stream streams[WSX_MAX_STREAMS];
+	struct wsx_request *strands[WSX_MAX_STRANDS];	/* L: the newest unfinished on each */
+};
+
+/* Requests in order, linked by their @next. */
+struct wsx_list {
+	struct wsx_request *first;
+	struct wsx_request **end;
+};
+
+/* What a change to the graph leaves to be done once the ring's lock is dropped. */
+struct wsx_fallout {
+	struct wsx_list ready;
+	struct wsx_memory *unused;
+};
+
+/* Tasks for wsx_spawn_list(). */
+struct wsx_tasks {
+	struct wsx_task *first;
+	struct wsx_task *last;
+	unsigned int count;
 };
 
 /* Requests on their way to the workers. */
 struct wsx_submission {
 	struct wsx_ring *ring;
-	struct wsx_task *first;
-	struct wsx_task *last;
-	unsigned int count;
+	struct wsx_list held_back;
+	unsigned int weight;	/* of those: one for each, and for each dependency */
+	unsigned int wanted;	/* workers */
+	bool linked;		/* some of those are */
 	bool will_wait;
 	bool woke;
-	bool may_block;
+	bool may_block[2];	/* by &wsx_request.io */
 	struct wsx_p *held;	/* this CPU's P, if the caller means to spin */
+	struct wsx_task **own;	/* if set, gets a bundle that the caller will run itself */
 };
+
+static __always_inline void wsx_list_init(struct wsx_list *list)
+{
+	list->first = NULL;
+	list->end = &list->first;
+}
+
+static __always_inline void wsx_list_add(struct wsx_list *list, struct wsx_request *req)
+{
+	req->next = NULL;
+	*list->end = req;
+	list->end = &req->next;
+}
+
+static __always_inline void wsx_fallout_init(struct wsx_fallout *fallout)
+{
+	wsx_list_init(&fallout->ready);
+	fallout->unused = NULL;
+}
 
 static inline bool wsx_ring_is_system(const struct wsx_ring *ring)
 {
-	return ring->ex == wsx_system;
+	return !ring->crew;
 }
 
 static inline bool wsx_ring_ready(struct wsx_ring *ring)
@@ -131,19 +209,41 @@ static inline bool wsx_ring_ready(struct wsx_ring *ring)
 	return smp_load_acquire(&ring->ready);
 }
 
+static __always_inline bool wsx_is_cancelled(const struct wsx_request *req)
+{
+	return READ_ONCE(req->cancelled) || req->number < READ_ONCE(req->ring->cancelled_below);
+}
+
 /* device.c */
 int wsx_device_init(void);
 void wsx_device_exit(void);
 
 /* ring.c */
 struct wsx_ring *wsx_ring_alloc(void);
-int wsx_ring_setup(struct wsx_ring *ring, struct wsx_params *params);
+int wsx_ring_setup(struct wsx_ring *ring, struct wsx_params *params, struct wsx_ring *other);
 int wsx_ring_lock(struct wsx_ring *ring);
+int wsx_ring_check_idle(struct wsx_ring *ring);
 int wsx_ring_stats(struct wsx_ring *ring, struct wsx_stats *stats);
-void wsx_ring_emptied(struct wsx_ring *ring);
 int wsx_ring_shutdown(struct wsx_ring *ring);
 void wsx_ring_abandon(struct wsx_ring *ring);
 void wsx_ring_release(struct wsx_ring *ring);
+
+/* crew.c */
+int wsx_crew_create(struct wsx_ring *ring, u32 flags);
+int wsx_crew_join(struct wsx_ring *ring, struct wsx_crew *crew);
+int wsx_crew_limit(struct wsx_crew *crew, const struct wsx_setting *setting);
+void wsx_crew_leave(struct wsx_ring *ring);
+void wsx_crew_dismiss(struct wsx_ring *ring);
+void wsx_crew_put(struct wsx_crew *crew);
+
+/* Ends @count of what is in flight. */
+static __always_inline void wsx_ring_landed(struct wsx_ring *ring, unsigned int count)
+{
+	lockdep_assert_held(&ring->lock);
+	ring->in_flight -= count;
+	if (!ring->in_flight && unlikely(ring->closing))
+		wsx_crew_leave(ring);
+}
 
 /* owner.c */
 void wsx_owner_get(struct wsx_owner *owner);
@@ -152,35 +252,74 @@ bool wsx_owner_is_gone(const struct wsx_owner *owner);
 bool wsx_owner_is_process(const struct wsx_owner *owner);
 bool wsx_owner_is_caller(const struct wsx_owner *owner);
 
-/* request.c */
+/* memory.c */
+struct wsx_user *wsx_user_get(void);
+void wsx_user_put(struct wsx_user *user);
+void *wsx_alloc(struct wsx_user *user, size_t size);
+void *wsx_hold_memory(void *bytes);
+void wsx_free(void *bytes);
+void wsx_free_later(void *bytes, struct wsx_fallout *fallout);
+void wsx_free_unused(struct wsx_memory *unused);
+
+/* opcodes.c */
+const struct wsx_op *wsx_opcodes_find(struct wsx_ring *ring, unsigned int opcode);
+int wsx_opcodes_probe(struct wsx_ring *ring, struct wsx_opcodes *opcodes);
+int wsx_opcodes_restrict(struct wsx_ring *ring, const struct wsx_opcodes *opcodes);
+void wsx_opcodes_free(struct wsx_ring *ring);
+
+/* submit.c */
 int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned int count,
 		     bool will_wait);
 void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_batch *batch);
 void wsx_submit_end(struct wsx_submission *sub, struct wsx_tally *tally, u32 target);
+
+/* request.c */
+void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct wsx_list *refused);
+void wsx_settle(struct wsx_fallout *fallout);
+void wsx_run_bundle(struct wsx_task *task);
+void wsx_respawn(struct wsx_request *req);
+void wsx_finish(struct wsx_request *req, s64 res);
+s64 wsx_step(struct wsx_request *req);
+
+/* graph.c */
+int wsx_graph_prepare(struct wsx_request *req, int err);
+void wsx_graph_join(struct wsx_request *req, struct wsx_fallout *fallout);
+void wsx_graph_leave(struct wsx_request *req, struct wsx_fallout *fallout);
+void wsx_graph_free(struct wsx_ring *ring);
+
+/* wait.c */
+void wsx_wait_cancel(struct wsx_request *req);
+void wsx_cancel_below(struct wsx_ring *ring, u64 number);
+void wsx_wait_free(struct wsx_request *req);
+
+/* split.c */
+s64 wsx_split(struct wsx_request *whole);
+
+/* polled.c */
+void wsx_polled_start(struct wsx_ring *ring);
 
 /* pace.c */
 bool wsx_pace_is_brisk(struct wsx_pace *pace);
 void wsx_pace_spin(struct wsx_pace *pace, struct wsx_tally *tally, u32 target, bool woke);
 
 /* stream.c */
-bool wsx_join_stream(struct wsx_request *req);
-bool wsx_enter_stream(struct wsx_request *req);
-struct wsx_request *wsx_leave_stream(struct wsx_request *req);
-
-/* Of a stream's pieces, only the last has output. */
-static inline bool wsx_has_output(const struct wsx_op *op, const struct wsx_sqe *sqe)
-{
-	return op->out_len && !(sqe->flags & WSX_SQE_MORE);
-}
+struct wsx_stream *wsx_stream_of(struct wsx_request *req);
+int wsx_enter_stream(struct wsx_request *req, struct wsx_stream *stream);
+void wsx_leave_stream(struct wsx_request *req, struct wsx_stream *stream);
 
 /* operand.c */
 int wsx_operands_get(struct wsx_request *req);
+int wsx_operands_begin(struct wsx_request *req);
 void wsx_operands_put(struct wsx_request *req);
 
 /* file.c */
-struct file *wsx_file_get(int fd);
+int wsx_file_get(int fd, struct wsx_resource *resource);
 ssize_t wsx_file_read(struct wsx_request *req, loff_t pos, size_t len, wsx_consume_fn *consume);
-bool wsx_file_ends_at(struct file *file, loff_t pos);
+
+/* files.c */
+int wsx_files_register(struct wsx_ring *ring, const struct wsx_files *files);
+int wsx_files_unregister(struct wsx_ring *ring);
+void wsx_files_free(struct wsx_ring *ring);
 
 /* buffer.c */
 int wsx_buffers_register(struct wsx_ring *ring, const struct wsx_register *reg);
@@ -197,11 +336,11 @@ static inline bool wsx_tally_reached(struct wsx_tally *tally, u32 target)
 	return (s32)(smp_load_acquire(&tally->count) - target) >= 0;
 }
 
-static inline void wsx_tally_add(struct wsx_tally *tally)
+static inline void wsx_tally_add(struct wsx_tally *tally, u32 count)
 {
 	/* Pairs with wsx_tally_reached(). */
-	smp_store_release(&tally->count, tally->count + 1);
-	if (tally->waited && tally->count == tally->wake_at) {
+	smp_store_release(&tally->count, tally->count + count);
+	if (tally->waited && (s32)(tally->count - tally->wake_at) >= 0) {
 		tally->waited = false;
 		wake_up_all(&tally->wait);
 	}
@@ -209,15 +348,30 @@ static inline void wsx_tally_add(struct wsx_tally *tally)
 
 /* batch.c */
 int wsx_batch_run(struct wsx_ring *ring, struct wsx_run *run);
-void wsx_batch_post(struct wsx_request *req);
+void wsx_batch_post(struct wsx_batch *batch, u32 count);
 void wsx_batches_free(struct wsx_ring *ring);
 
 /* mapped.c */
-int wsx_mapped_alloc(struct wsx_mapped *mapped, struct wsx_params *params);
+int wsx_mapped_alloc(struct wsx_ring *ring, struct wsx_params *params);
 void wsx_mapped_free(struct wsx_mapped *mapped);
 int wsx_mapped_mmap(struct wsx_mapped *mapped, struct vm_area_struct *vma);
+int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target, struct wsx_task **own);
 int wsx_mapped_enter(struct wsx_ring *ring, const struct wsx_enter *enter);
-void wsx_mapped_post(struct wsx_request *req);
+void wsx_mapped_publish(struct wsx_ring *ring, u32 count);
+int wsx_mapped_set_eventfd(struct wsx_ring *ring, int fd);
 __poll_t wsx_mapped_poll(struct wsx_ring *ring);
+
+/* Writes @req's result @offset slots past the completion ring's tail, and frees @req. */
+static __always_inline void wsx_mapped_post(struct wsx_mapped *mapped, struct wsx_request *req,
+					    u32 offset)
+{
+	struct wsx_cqe *cqe = &mapped->cqes[(mapped->posted.count + offset) &
+					    (mapped->cq_entries - 1)];
+
+	WRITE_ONCE(cqe->user_data, req->entry.sqe.user_data);
+	WRITE_ONCE(cqe->res, req->res);
+	req->task.next = mapped->returned;
+	mapped->returned = &req->task;
+}
 
 #endif /* _WSX_RING_RING_H */

@@ -5,49 +5,38 @@
  * those after it fail and no result covers only part of the input.
  */
 
+#include <linux/nospec.h>
+
 #include "ring/ring.h"
 
-/* At submission. Returns whether the piece may start now. */
-bool wsx_join_stream(struct wsx_request *req)
+/* NULL if it names none, or one that does not exist. */
+struct wsx_stream *wsx_stream_of(struct wsx_request *req)
 {
-	struct wsx_stream *stream = req->stream;
-	struct wsx_request *last;
+	u32 index = req->entry.sqe.stream - 1;
 
-	stream->open = req->sqe.flags & WSX_SQE_MORE;
-	spin_lock(&req->ring->lock);
-	last = stream->last;
-	if (last)
-		last->successor = req;
-	stream->last = req;
-	spin_unlock(&req->ring->lock);
-	return !last;
+	if (index >= WSX_MAX_STREAMS)
+		return NULL;
+	return &req->ring->streams[array_index_nospec(index, WSX_MAX_STREAMS)];
 }
 
-/* Before each run. Returns false if an earlier piece failed. */
-bool wsx_enter_stream(struct wsx_request *req)
+/* When the piece's turn has come. */
+int wsx_enter_stream(struct wsx_request *req, struct wsx_stream *stream)
 {
-	struct wsx_stream *stream = req->stream;
-
-	if (stream->state) {
-		req->state = stream->state;
-		stream->state = NULL;
-	}
-	return !stream->failed;
+	req->entry.state = stream->state;
+	stream->state = NULL;
+	if (stream->failed)
+		return -ECANCELED;
+	return !req->res && req->entry.state && req->op != stream->op ? -EINVAL : 0;
 }
 
-/*
- * After the last run, and under the same lock as its completion, so that the
- * results stay in order. Returns the piece to spawn next, if there is one yet.
- */
-struct wsx_request *wsx_leave_stream(struct wsx_request *req)
+/* After its last run. Keeps its state if the message goes on. */
+void wsx_leave_stream(struct wsx_request *req, struct wsx_stream *stream)
 {
-	struct wsx_stream *stream = req->stream;
-	bool more = req->sqe.flags & WSX_SQE_MORE;
+	bool more = req->entry.sqe.flags & WSX_SQE_MORE;
 
-	lockdep_assert_held(&req->ring->lock);
 	stream->failed = more && req->res < 0;
-	stream->state = more ? req->state : NULL;
-	if (!req->successor)
-		stream->last = NULL;
-	return req->successor;
+	if (more && !stream->failed) {
+		stream->op = req->op;
+		swap(stream->state, req->entry.state);
+	}
 }

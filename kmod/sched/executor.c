@@ -245,6 +245,7 @@ int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
 	for (i = 0; i < sizeof(*counters) / sizeof(*from); i++)
 		((__u64 *)counters)[i] = READ_ONCE(from[i]);
 	counters->spawned += counters->next;
+	counters->retired = READ_ONCE(ex->ps[index]->retiring);
 	counters->weight = READ_ONCE(ex->ps[index]->weight);
 	counters->latency_us = READ_ONCE(ex->ps[index]->history.mean_us);
 	return 0;

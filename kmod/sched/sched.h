@@ -119,8 +119,10 @@ struct wsx_p {
 
 	int state ____cacheline_aligned_in_smp;	/* A */
 	bool stopped;			/* A */
+	bool wanted;			/* H: see host/service.c */
+	bool reserved;			/* H: a program has pinned tasks to it */
 	bool offline;			/* H: its CPU is */
-	int retiring;			/* H: it is offline, or out of the mask */
+	int retiring;			/* H: it is out of service */
 	unsigned int weight;		/* A */
 	u32 woken_at;			/* A: a stamp, if this wake-up is a sample */
 	unsigned long woken_jiffies;	/* A: at the last such */

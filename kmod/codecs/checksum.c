@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* CRC-32C and XXH64. */
+
+#include <crypto/hash.h>
+#include <linux/xxhash.h>
+
+#include "codecs/codecs.h"
+
+static struct crypto_shash *wsx_crc32c;
+
+int __init wsx_checksums_init(void)
+{
+	wsx_crc32c = crypto_alloc_shash("crc32c", 0, 0);
+	return PTR_ERR_OR_ZERO(wsx_crc32c);
+}
+
+void wsx_checksums_exit(void)
+{
+	crypto_free_shash(wsx_crc32c);
+}
+
+s64 wsx_crc32c_run(struct wsx_entry *entry)
+{
+	return wsx_run_shash(entry, wsx_crc32c);
+}
+
+static int wsx_xxh64_update(struct wsx_entry *entry, const void *data, size_t len)
+{
+	return xxh64_update(entry->state, data, len);
+}
+
+/* From the library, since fewer kernels have it as a shash. */
+s64 wsx_xxh64_run(struct wsx_entry *entry)
+{
+	__le64 digest;
+	s64 hashed;
+
+	if (!entry->state) {
+		if (wsx_alloc_state(entry, sizeof(struct xxh64_state)))
+			return -ENOMEM;
+		xxh64_reset(entry->state, 0);
+	}
+	hashed = wsx_read_input(entry, wsx_xxh64_update);
+	if (hashed < 0 || entry->sqe.flags & WSX_SQE_MORE)
+		return hashed;
+	digest = cpu_to_le64(xxh64_digest(entry->state));
+	return wsx_write_output(entry, &digest, sizeof(digest)) ?: hashed;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One LZ4 frame, of independent blocks with a checksum each. The kernel has only
+ * the block format. Input is copied first, since it may change meanwhile.
+ */
+
+#include <linux/errno.h>
+#include <linux/lz4.h>
+#include <linux/minmax.h>
+#include <linux/sizes.h>
+#include <linux/xxhash.h>
+
+#include "codecs/codecs.h"
+
+#define WSX_LZ4_BLOCK		SZ_256K
+#define WSX_LZ4_MAGIC		0x184d2204
+#define WSX_LZ4_FLAGS		0x70	/* version 1, independent blocks, block checksums */
+#define WSX_LZ4_BLOCK_CODE	0x50	/* blocks of up to 256 KiB */
+#define WSX_LZ4_STORED		BIT(31)	/* in a block's length */
+
+struct wsx_lz4 {
+	u64 workspace[LZ4_MEM_COMPRESS / sizeof(u64)];
+	size_t gathered;
+	u8 input[WSX_LZ4_BLOCK];
+	u8 output[WSX_LZ4_BLOCK];
+};
+
+static int wsx_lz4_put_word(struct wsx_entry *entry, u32 value)
+{
+	__le32 word = cpu_to_le32(value);
+
+	return wsx_write_output(entry, &word, sizeof(word));
+}
+
+static int wsx_lz4_begin(struct wsx_entry *entry)
+{
+	u8 descriptor[] = { WSX_LZ4_FLAGS, WSX_LZ4_BLOCK_CODE, 0 };
+	struct wsx_lz4 *lz4;
+
+	if (wsx_alloc_state(entry, sizeof(*lz4)))
+		return -ENOMEM;
+	lz4 = entry->state;
+	lz4->gathered = 0;
+	descriptor[2] = xxh32(descriptor, 2, 0) >> 8;
+	return wsx_lz4_put_word(entry, WSX_LZ4_MAGIC) ?:
+	       wsx_write_output(entry, descriptor, sizeof(descriptor));
+}
+
+/* A block that does not shrink is stored. */
+static int wsx_lz4_put_block(struct wsx_entry *entry)
+{
+	struct wsx_lz4 *lz4 = entry->state;
+	size_t len = lz4->gathered, packed;
+	const u8 *block;
+
+	if (!len)
+		return 0;
+	lz4->gathered = 0;
+	packed = LZ4_compress_default(lz4->input, lz4->output, len, len - 1, lz4->workspace);
+	block = packed ? lz4->output : lz4->input;
+	return wsx_lz4_put_word(entry, packed ?: len | WSX_LZ4_STORED) ?:
+	       wsx_write_output(entry, block, packed ?: len) ?:
+	       wsx_lz4_put_word(entry, xxh32(block, packed ?: len, 0));
+}
+
+static int wsx_lz4_consume(struct wsx_entry *entry, const void *data, size_t len)
+{
+	struct wsx_lz4 *lz4 = entry->state;
+	size_t part;
+	int err = 0;
+
+	for (; len && !err; len -= part, data += part) {
+		part = min_t(size_t, len, WSX_LZ4_BLOCK - lz4->gathered);
+		memcpy(lz4->input + lz4->gathered, data, part);
+		lz4->gathered += part;
+		if (lz4->gathered == WSX_LZ4_BLOCK)
+			err = wsx_lz4_put_block(entry);
+	}
+	return err;
+}
+
+s64 wsx_lz4_run(struct wsx_entry *entry)
+{
+	s64 res = (entry->state ? 0 : wsx_lz4_begin(entry)) ?:
+		  wsx_read_input(entry, wsx_lz4_consume);
+
+	if (res < 0)
+		return res;
+	return wsx_lz4_put_block(entry) ?: wsx_lz4_put_word(entry, 0) ?: (s64)wsx_output_len(entry);
+}
