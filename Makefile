@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-#   make         wsx.ko for the running kernel, or for KDIR
+#   make         wsx.ko and wsx_codecs.ko for the running kernel, or for KDIR
 #   make tools   build/bin/wsx, build/lib/libwsx.a and the examples
 #   make run     hash a tree in a guest [DIR=path]
 #   make shell   a guest with wsx loaded
@@ -19,7 +19,8 @@ override DIR := $(value DIR)
 export DIR ONLY
 
 MODULES = build/modules/$(KERNEL)
-GUEST = tools/vm/run -k $(KERNEL) -c $(CPUS) -i $(MODULES)/wsx.ko -p build/bin/wsx
+GUEST = tools/vm/run -k $(KERNEL) -c $(CPUS) -i $(MODULES)/wsx.ko \
+	-i $(MODULES)/wsx_codecs.ko -p build/bin/wsx
 HEADERS = $$(realpath "$$(tools/vm/kernel $(KERNEL))/headers")
 
 .PHONY: modules tools run shell check bench clean test-programs native-bench peers
@@ -57,8 +58,8 @@ bench:
 	@build/bin/wsx-bench native build/native "$$ONLY" >build/bench.jsonl
 	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
 		-i $(MODULES)/tools/examples/modules/wsx_echo.ko $(addprefix -p ,$(PEERS)) \
-		-p sha256sum -p xargs -d "$$tree" build/bin/wsx-bench guest "$$tree" "$$ONLY" \
-		>>build/bench.jsonl
+		-p sha256sum -p xargs -p zstd -d "$$tree" \
+		build/bin/wsx-bench guest "$$tree" "$$ONLY" >>build/bench.jsonl
 	@test -s build/bench.jsonl || { echo "No row's name starts with that." >&2; false; }
 
 clean:

@@ -72,15 +72,13 @@ TEST_F(cgroup, work_is_charged_to_the_owner)
 TEST_F(cgroup, work_is_throttled)
 {
 	long long before, used_ms, wall_ms;
-	struct timespec start, end;
 
 	ASSERT_TRUE(write_text(A "cpu.max", "25000 100000"));
 	before = usage_ms(A "cpu.stat");
-	clock_gettime(CLOCK_MONOTONIC, &start);
+	wall_ms = now_ms();
 	ASSERT_TRUE(compute(&self->ring, 125));
-	clock_gettime(CLOCK_MONOTONIC, &end);
+	wall_ms = now_ms() - wall_ms;
 	used_ms = usage_ms(A "cpu.stat") - before;
-	wall_ms = (end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000;
 
 	EXPECT_GE(used_ms, 400);
 	EXPECT_LE(used_ms, wall_ms * 35 / 100);
@@ -127,6 +125,51 @@ TEST_F(cgroup, workers_start_inside_the_cpuset)
 	EXPECT_EQ(2, cpus_allowed());
 	ASSERT_EQ(1, wsx_get_stats(&self->ring, counters, 2, NULL));
 	EXPECT_EQ(1, counters[0].cpu);
+}
+
+/* How many Ps are in service, after a job for all. */
+static int ps_in_service(struct wsx_ring *ring)
+{
+	struct wsx_counters counters[8];
+	int count = compute(ring, 1) ? wsx_get_stats(ring, counters, 8, NULL) : -1, serving = 0;
+
+	while (count-- > 0)
+		serving += !counters[count].retired;
+	return serving;
+}
+
+TEST_F(cgroup, number_of_ps_follows_the_quota_and_the_cpuset)
+{
+	ASSERT_TRUE(write_text(A "cpu.max", "90000 100000"));
+	EXPECT_EQ(1, ps_in_service(&self->ring));
+	EXPECT_EQ(2, thread_count());
+	ASSERT_TRUE(write_text(A "cpu.max", "110000 100000"));
+	EXPECT_TRUE(EVENTUALLY(ps_in_service(&self->ring) == 2));
+	ASSERT_TRUE(write_text(A "cpu.max", "100000 100000"));
+	EXPECT_TRUE(EVENTUALLY(ps_in_service(&self->ring) == 1));
+
+	ASSERT_EQ(0, wsx_set_max_workers(&self->ring, 0));
+	EXPECT_EQ(2, ps_in_service(&self->ring));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_TRUE(write_text(A "cpuset.cpus", i ? "1" : "0"));
+		EXPECT_EQ(1, ps_in_service(&self->ring));
+	}
+}
+
+TEST_F(cgroup, kernel_buffers_are_charged_to_the_memory_cgroup)
+{
+	long long before = read_number(A "memory.current", "");
+	struct wsx_sqe sqe;
+
+	wsx_prep_read(&sqe, file_with("", 0), NULL, 0, 0);
+	wsx_sqe_set_output_kernel(&sqe, 16 << 20);
+	sqe.id = 1;
+	ASSERT_EQ(0, run_one(&self->ring, &sqe));
+	EXPECT_GE(read_number(A "memory.current", "") - before, 15 << 20);
+	wsx_prep_nop(&sqe);
+	sqe.id = 1;
+	ASSERT_EQ(0, run_one(&self->ring, &sqe));
+	EXPECT_TRUE(EVENTUALLY(read_number(A "memory.current", "") - before < 4 << 20));
 }
 
 TEST_F(cgroup, workers_follow_a_changing_cpuset)

@@ -13,6 +13,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -25,6 +26,8 @@
 #define FOR_EVER	WSX_MAX_SPIN_NS
 #define NOBODY		65534
 #define PAGE		4096
+/* Of wsx, while no ring is open: wsx_codecs. */
+#define BASE_USERS	1
 
 /* From FIPS 180-2, but for the first. */
 #define SHA256_EMPTY	 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -47,6 +50,14 @@ static inline const char *hex(const unsigned char *digest)
 	for (int i = 0; i < WSX_SHA256_SIZE; i++)
 		sprintf(text + 2 * i, "%02x", digest[i]);
 	return text;
+}
+
+static inline double now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
 static inline int call(int fd, unsigned long cmd, const void *arg)
@@ -132,12 +143,12 @@ static inline bool become_nobody(void)
 	return !setgroups(0, NULL) && !setgid(NOBODY) && !setuid(NOBODY);
 }
 
-/* The exit status of @pid, or minus the signal that ended it. */
+/* The exit status of @pid, or of any child for -1, or minus the signal that ended it. */
 static inline int reap(pid_t pid)
 {
 	int status;
 
-	if (waitpid(pid, &status, 0) != pid)
+	if (waitpid(pid, &status, 0) < 0)
 		return -1000;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }

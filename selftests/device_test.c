@@ -93,13 +93,13 @@ TEST_F(device, params)
 	static const struct wsx_params read_only = { .sq_entries = 1 };
 	struct wsx_params params = { .sq_entries = 5 };
 
-	EXPECT_EQ(-EINVAL, SETUP(.flags = 4, .sq_entries = 1));
+	EXPECT_EQ(-EINVAL, SETUP(.flags = 32, .sq_entries = 1));
 	EXPECT_EQ(-EINVAL, SETUP(.flags = WSX_SETUP_SYSTEM | WSX_SETUP_STEAL_FIRST));
 	EXPECT_EQ(-EINVAL, SETUP(.features = 1));
 	EXPECT_EQ(-EINVAL, SETUP(.sq_offset = 1));
 	EXPECT_EQ(-EINVAL, SETUP(.cq_offset = 1));
 	EXPECT_EQ(-EINVAL, SETUP(.map_size = 1));
-	EXPECT_EQ(-EINVAL, SETUP(.reserved = 1));
+	EXPECT_EQ(-EINVAL, SETUP(.attach_fd = 1));
 	EXPECT_EQ(-EINVAL, SETUP(.cq_entries = 1));
 	EXPECT_EQ(-EINVAL, SETUP(.sq_entries = 8, .cq_entries = 7));
 	EXPECT_EQ(-E2BIG, SETUP(.sq_entries = WSX_MAX_ENTRIES + 1));

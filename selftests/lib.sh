@@ -61,6 +61,22 @@ run_client()
 	return $status
 }
 
+# A closed ring holds a module until its teardown ends.
+unload()
+{
+	timeout 20 sh -c "until rmmod $1 2>/dev/null; do sleep 0.1; done"
+}
+
+load_wsx()
+{
+	insmod "$MODULES/wsx.ko" && insmod "$MODULES/wsx_codecs.ko"
+}
+
+unload_wsx()
+{
+	unload wsx_codecs && unload wsx
+}
+
 as_nobody()
 {
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"

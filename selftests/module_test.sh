@@ -7,16 +7,10 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-unload()
-{
-	# A closed ring holds the module until its teardown ends.
-	timeout 20 sh -c 'until rmmod wsx 2>/dev/null; do sleep 0.1; done'
-}
-
 without_wsx()
 {
-	unload
-	trap 'insmod "$MODULES/wsx.ko"' EXIT
+	unload_wsx
+	trap load_wsx EXIT
 }
 
 test_client_unloads_while_another_floods()
@@ -43,9 +37,14 @@ test_example_modules()
 	rmmod wsx_primes wsx_fib wsx_ticker
 }
 
-test_open_device_holds_the_module()
+test_open_device_holds_the_module_and_codecs_are_optional()
 {
+	unload wsx_codecs
+	trap 'insmod "$MODULES/wsx_codecs.ko"' EXIT
 	fails_with wsx rmmod wsx 3</dev/wsx
+	fails_with 'insmod wsx_codecs.ko' wsx sum -a xxh64 /dev/null
+	fails_with 'insmod wsx_codecs.ko' wsx compress /init -o out
+	[[ ! -e out ]]
 }
 
 test_one_pinned_worker_for_each_cpu()

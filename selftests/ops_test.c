@@ -99,19 +99,18 @@ TEST_F(ops, nops_are_run_by_workers)
 	ASSERT_EQ(0, run(&self->ring, sqes, res, 200));
 	for (int i = 0; i < 200; i++)
 		ASSERT_EQ(0, res[i]);
-	EXPECT_EQ(200, tasks_run(&self->ring));
+	/* Small entries share tasks. */
+	EXPECT_GE(tasks_run(&self->ring), 200 / 64);
 }
 
 TEST_F(ops, spin_takes_its_time)
 {
-	struct timespec start, end;
+	double start = now_ms();
 	struct wsx_sqe sqe;
 
 	wsx_prep_spin(&sqe, 50 * MS);
-	clock_gettime(CLOCK_MONOTONIC, &start);
 	EXPECT_EQ(0, result(&self->ring, &sqe));
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	EXPECT_GE((end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000, 49);
+	EXPECT_GE(now_ms() - start, 49);
 }
 
 TEST_F(ops, sha256_of_memory)
@@ -231,11 +230,11 @@ TEST_F(ops, any_stray_bit_in_a_nop_is_refused)
 	struct wsx_sqe sqe;
 
 	for (size_t bit = 0; bit < 8 * sizeof(sqe); bit++) {
-		/* Bit 0 makes it a spin of no length. */
-		if (!bit || bit / 64 == offsetof(struct wsx_sqe, user_data) / 8)
-			continue;
 		wsx_prep_nop(&sqe);
 		((char *)&sqe)[bit / 8] |= 1 << bit % 8;
+		if (sqe.opcode == WSX_OP_SPIN || sqe.user_data || sqe.flags == WSX_SQE_PINNED ||
+		    (sqe.id && sqe.id <= WSX_MAX_ID) || (sqe.strand && sqe.strand <= WSX_MAX_STRANDS))
+			continue;
 		ASSERT_EQ(-EINVAL, result(&self->ring, &sqe))
 			TH_LOG("bit %zu", bit);
 	}
@@ -252,19 +251,18 @@ TEST_F(ops, any_stray_bit_in_a_nop_is_refused)
 
 TEST_F(ops, malformed_entries_name_their_fault)
 {
-	EXPECT_REFUSED(EINVAL, sqe.opcode = WSX_OP_SHA256 + 1);
-	EXPECT_REFUSED(EINVAL, sqe.flags = 2);
+	EXPECT_REFUSED(EINVAL, sqe.opcode = WSX_OP_CANCEL + 1);
+	EXPECT_REFUSED(EINVAL, sqe.flags = 8);
 	EXPECT_REFUSED(EINVAL, sqe.flags = WSX_SQE_MORE);
 	EXPECT_REFUSED(EINVAL, sqe.stream = WSX_MAX_STREAMS + 1);
 	EXPECT_REFUSED(EINVAL, sqe.arg = 1);
-	EXPECT_REFUSED(EINVAL, sqe.reserved[2] = 1);
 	EXPECT_REFUSED(EINVAL, sqe.in.kind = WSX_OPERAND_NONE);
-	EXPECT_REFUSED(EINVAL, sqe.in.kind = WSX_OPERAND_FILE + 1);
+	EXPECT_REFUSED(EINVAL, sqe.in.kind = WSX_OPERAND_KERNEL + 1);
 	EXPECT_REFUSED(EINVAL, sqe.in.index = 1);
-	EXPECT_REFUSED(EINVAL, sqe.in.reserved = 1);
+	EXPECT_REFUSED(EINVAL, sqe.in.len_from = 1);
 	EXPECT_REFUSED(EINVAL, sqe.out.kind = WSX_OPERAND_NONE);
 	EXPECT_REFUSED(EINVAL, sqe.out.kind = WSX_OPERAND_FILE);
-	EXPECT_REFUSED(EINVAL, sqe.out.reserved = 1);
+	EXPECT_REFUSED(EINVAL, sqe.out.start_from = 1);
 	EXPECT_REFUSED(ENOBUFS, sqe.out.len--);
 	EXPECT_REFUSED(EINVAL, wsx_prep_spin(&sqe, WSX_MAX_SPIN_NS + 1));
 	/* Last, as it leaves its stream failed. */

@@ -184,7 +184,7 @@ TEST(close_under_load_cancels_even_with_the_rings_mapped)
 		ASSERT_TRUE(EVENTUALLY(wsx_cq_ready(&ring) == 58 && thread_count() == 1));
 		munmap(ring.indices, ring.params.map_size);
 	}
-	EXPECT_TRUE(EVENTUALLY(module_users() == 0));
+	EXPECT_TRUE(EVENTUALLY(module_users() == BASE_USERS));
 }
 
 TEST(kill_9_under_load)
@@ -203,7 +203,7 @@ TEST(kill_9_under_load)
 		kill(pid, SIGKILL);
 		ASSERT_EQ(-SIGKILL, reap(pid));
 	}
-	EXPECT_TRUE(EVENTUALLY(module_users() == 0));
+	EXPECT_TRUE(EVENTUALLY(module_users() == BASE_USERS));
 }
 
 /* exit(2) ends one thread, so only the ring's release can end its workers. */
@@ -215,7 +215,7 @@ TEST(workers_do_not_outlive_the_last_thread)
 	if (!pid)
 		syscall(SYS_exit, !!start_load(&ring, digest));
 	EXPECT_EQ(0, reap(pid));
-	EXPECT_TRUE(EVENTUALLY(module_users() == 0));
+	EXPECT_TRUE(EVENTUALLY(module_users() == BASE_USERS));
 }
 
 TEST(system_ring_ends_with_its_owner_though_others_keep_it_open)
@@ -226,11 +226,11 @@ TEST(system_ring_ends_with_its_owner_though_others_keep_it_open)
 
 	if (!pid)
 		_exit(call(ring.fd, WSX_IOC_SETUP, &params) || run_spin(&ring, FOR_EVER));
-	ASSERT_TRUE(EVENTUALLY(module_users() == 2));
+	ASSERT_TRUE(EVENTUALLY(module_users() == BASE_USERS + 2));
 	usleep(100000);
 	kill(pid, SIGKILL);
 	EXPECT_EQ(-SIGKILL, reap(pid));
-	EXPECT_TRUE(EVENTUALLY(module_users() == 1));
+	EXPECT_TRUE(EVENTUALLY(module_users() == BASE_USERS + 1));
 }
 
 TEST(exec_ends_a_ring_whose_descriptor_survives)
@@ -250,7 +250,7 @@ TEST(exec_ends_a_ring_whose_descriptor_survives)
 		sprintf(path, "/proc/%d/comm", pid);
 		read_number(path, "sleep") == 0;
 	})));
-	EXPECT_TRUE(EVENTUALLY(module_users() == 1));
+	EXPECT_TRUE(EVENTUALLY(module_users() == BASE_USERS + 1));
 	kill(pid, SIGKILL);
 	EXPECT_EQ(-SIGKILL, reap(pid));
 }

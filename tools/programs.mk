@@ -7,14 +7,16 @@ WSX_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Wno-
 LINK = mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.a,$^) $(LDLIBS)
 
 LIBWSX := build/lib/libwsx.a
+LIBWSX_SOURCES := $(wildcard tools/libwsx/*.c)
 EXAMPLES := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
 
 tools: build/bin/wsx $(LIBWSX) $(EXAMPLES)
 
-$(LIBWSX): tools/libwsx/libwsx.c tools/libwsx/libwsx.h uapi/wsx.h
-	mkdir -p $(@D)
-	$(CC) $(WSX_CFLAGS) -fPIC -c -o $(@:.a=.o) $<
-	$(AR) rcs $@ $(@:.a=.o)
+build/lib/%.o: tools/libwsx/%.c tools/libwsx/libwsx.h uapi/wsx.h
+	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -fPIC -c -o $@ $<
+
+$(LIBWSX): $(LIBWSX_SOURCES:tools/libwsx/%.c=build/lib/%.o)
+	$(AR) rcs $@ $^
 
 build/bin/wsx: $(wildcard tools/cli/*.[ch]) $(LIBWSX)
 	$(LINK)
@@ -22,7 +24,7 @@ build/bin/wsx: $(wildcard tools/cli/*.[ch]) $(LIBWSX)
 build/examples/%: tools/examples/%.c $(LIBWSX)
 	$(LINK)
 
-build/bin/wsx-bench: LDLIBS += -luring -pthread
+build/bin/wsx-bench: LDLIBS += -luring -lxxhash -pthread
 build/bin/wsx-bench: $(wildcard tools/bench/*.[ch]) $(LIBWSX)
 	$(LINK)
 
@@ -35,14 +37,15 @@ NATIVE := $(filter-out %/poll.c %/timer.c %/locks.c,$(wildcard kmod/sched/*.[ch]
 NATIVE_TESTS := $(addprefix build/native/,stress forks locks answers)
 
 test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
-	       $(NATIVE_TESTS) build/native/fork-wsx
+	       build/selftests/graph_test32 build/selftests/scale $(NATIVE_TESTS) \
+	       build/native/fork-wsx
 
 build/selftests/% $(NATIVE_TESTS): private CPPFLAGS += -isystem $(KSELFTEST) -pthread \
 	-Wno-sign-compare -Wno-missing-field-initializers
 build/selftests/%: selftests/%.c selftests/common.h $(LIBWSX)
 	$(LINK)
 
-build/selftests/%32: selftests/%.c selftests/common.h tools/libwsx/libwsx.c $(LIBWSX)
+build/selftests/%32: selftests/%.c selftests/common.h $(LIBWSX_SOURCES) $(LIBWSX)
 	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -m32 -static -o $@ $(filter %.c,$^)
 
 build/native/%: CPPFLAGS += -Itools/native/include -Ikmod -Ikmod/include -I. \

@@ -138,7 +138,7 @@ static void wsx_tend(struct wsx_executor *ex)
 	queue_delayed_work(wsx_host_queue, &kthreads->tend, 0);
 }
 
-/* Gives @cpu a P if it never had one. wsx_apply_mask() follows. */
+/* Gives @cpu a P and its reserve, if it lacks them. wsx_apply_mask() follows. */
 static int wsx_provide_p(struct wsx_executor *ex, unsigned int cpu)
 {
 	struct wsx_p *p = wsx_find_p(ex, cpu);

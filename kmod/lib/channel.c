@@ -122,7 +122,8 @@ static __always_inline int wsx_recv(struct wsx_channel *channel, void **item,
 	if (waiter) {
 		waiter->err = 0;
 		/* A thread must be on the list, to leave it if it is killed. */
-		if (waiter->ex && !READ_ONCE(channel->lone) && !cmpxchg(&channel->lone, NULL, waiter))
+		if (waiter->ex && !READ_ONCE(channel->lone) &&
+		    !cmpxchg(&channel->lone, NULL, waiter))
 			return -EINPROGRESS;
 	}
 	flags = wsx_channel_lock(channel);

@@ -111,7 +111,7 @@ s64 wsx_split(struct wsx_request *whole)
 	struct wsx_executor *ex = whole->ring->ex[whole->io];
 	const struct wsx_sqe *sqe = &whole->entry.sqe;
 	u64 len = wsx_split_len(whole), pieces = DIV_ROUND_UP_ULL(len, sqe->grain);
-	unsigned int i, nr_parts = min_t(u64, pieces, wsx_nr_ps(ex));
+	unsigned int i, nr_parts = min_t(u64, pieces, wsx_nr_working(ex));
 	struct wsx_split *split;
 
 	if (whole->op->out_len && pieces > div_u64(sqe->out.len, whole->op->out_len))

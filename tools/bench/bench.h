@@ -25,7 +25,11 @@ __attribute__((format(printf, 2, 3))) double run_program(long long answer, const
 
 run_fn run_module;	/* module.c */
 run_fn run_nops;	/* ring.c */
-run_fn run_sum;		/* sum.c */
+run_fn run_fan_in;	/* files.c */
+run_fn run_blocks;	/* files.c */
+run_fn run_graph;	/* graph.c */
+run_fn run_sum;		/* tool.c */
+run_fn run_compress;	/* tool.c */
 run_fn run_channel;	/* channel.c */
 run_fn run_echo;	/* echo.c */
 run_fn run_fork;	/* fork.c */

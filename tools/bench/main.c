@@ -18,6 +18,7 @@
 #include "bench.h"
 
 #define ROUNDS 15
+#define SLOW_ROUNDS 3
 #define KERNEL "wsx", "percpu_workqueue", "unbound_workqueue", "kthread_worker", \
 	       "far_kthread_worker"
 #define IO_URING "io_uring", "io_uring_one_worker", "io_uring_same_cpu"
@@ -51,6 +52,13 @@ static const struct row rows[] = {
 	{ "ring.single", 5, run_nops, 2000, 1, { "wsx", IO_URING } },
 	{ "ioctl.batch", 0, run_nops, 64 * 1000, 64, { "wsx_ioctl", IO_URING } },
 	{ "ioctl.single", 0, run_nops, 2000, 1, { "wsx_ioctl", IO_URING } },
+	{ "graph.chain", 5, run_nops, 63 * 500, 63, { "wsx", IO_URING } },
+	{ "graph.polled", 0.7, run_nops, 64 * 4000, 64, { "wsx", "io_uring" } },
+	{ "graph.fanin", 2, run_fan_in, 64 * 50, 64, { "wsx", "io_uring" } },
+	{ "graph.blocks", 2, run_blocks, 16384, 256, { "wsx", "pread", "io_uring" } },
+	{ "graph.million", 0, run_graph, 1000000, 10000, { "million", "tenth" } },
+	{ "compress.zstd", 1, run_compress, 1, 2, { "wsx", "zstd" } },
+	{ "compress.one_cpu", 0, run_compress, 1, 1, { "wsx", "zstd" } },
 	{ "sum.tree", 1.7, run_sum, 1, 0, { "wsx", "xargs_sha256sum" } },
 	{ "isolate.p99", 10, run_module, 400, 0, { "wsx", "shared_executor" } },
 	{ "isolate.highpri", 1, run_module, 400, 0, { "wsx", "highpri_workqueue" } },
@@ -103,7 +111,7 @@ static bool is_peer(const struct row *row, int index)
 static int measure(const struct row *row, double *medians)
 {
 	double samples[MAX_CONTESTANTS][ROUNDS], best = INFINITY;
-	int count = 0;
+	int count = 0, rounds = row->run == run_compress ? SLOW_ROUNDS : ROUNDS;
 
 	while (count < MAX_CONTESTANTS && row->contestants[count])
 		count++;
@@ -112,7 +120,7 @@ static int measure(const struct row *row, double *medians)
 		if (is_peer(row, i) && medians[i] < best)
 			best = medians[i];
 	}
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < rounds; round++) {
 		for (int i = 0; i < count; i++) {
 			bool hopeless = is_peer(row, i) && medians[i] > 2 * best;
 
@@ -120,8 +128,8 @@ static int measure(const struct row *row, double *medians)
 		}
 	}
 	for (int i = 0; i < count; i++) {
-		qsort(samples[i], ROUNDS, sizeof(double), by_value);
-		medians[i] = samples[i][ROUNDS / 2];
+		qsort(samples[i], rounds, sizeof(double), by_value);
+		medians[i] = samples[i][rounds / 2];
 	}
 	return count;
 }

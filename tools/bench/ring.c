@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Nops that workers run: through wsx's two ways in, and through io_uring. */
+/* Nops, alone or in chains: through wsx's two ways in, and through io_uring. */
 
 #include <err.h>
 #include <liburing.h>
@@ -11,6 +11,9 @@
 
 #define MAX_BATCH	64
 #define WARM_UP_CALLS	50
+#define CHAIN		3
+
+static bool chained, inline_nops;
 
 /* Each submits the nops @first to @first + @count - 1, and returns the sum of those that passed. */
 typedef uint64_t call_fn(void *ring, uint64_t first, unsigned int count);
@@ -24,6 +27,10 @@ static uint64_t call_wsx_ring(void *ring, uint64_t first, unsigned int count)
 
 		wsx_prep_nop(sqe);
 		sqe->user_data = first + i;
+		if (chained) {
+			sqe->id = 1 + i;
+			wsx_sqe_after(sqe, i, i % CHAIN != 0);
+		}
 	}
 	if (wsx_submit_and_wait(ring, count) != (int)count || wsx_cq_ready(ring) != count)
 		errx(1, "wsx_submit_and_wait() fell short");
@@ -59,7 +66,8 @@ static uint64_t call_io_uring(void *ring, uint64_t first, unsigned int count)
 		struct io_uring_sqe *sqe = io_uring_get_sqe(ring);
 
 		io_uring_prep_nop(sqe);
-		sqe->flags |= IOSQE_ASYNC;
+		sqe->flags |= inline_nops ? 0 : IOSQE_ASYNC;
+		sqe->flags |= chained && i % CHAIN != CHAIN - 1 ? IOSQE_IO_LINK : 0;
 		sqe->user_data = first + i;
 	}
 	if (io_uring_submit_and_wait(ring, count) != (int)count)
@@ -121,7 +129,7 @@ static double time_wsx(const struct row *row, const char *contestant)
 	struct wsx_ring ring;
 	double ns;
 
-	if (wsx_queue_init(MAX_BATCH, &ring, 0))
+	if (wsx_queue_init(MAX_BATCH, &ring, inline_nops ? WSX_SETUP_POLLED : 0))
 		errx(1, "wsx is not available");
 	ns = time_calls(row, strcmp(contestant, "wsx") ? call_wsx_ioctl : call_wsx_ring, &ring);
 	wsx_queue_exit(&ring);
@@ -149,6 +157,8 @@ double run_nops(const struct row *row, const char *contestant)
 	struct trial trial = { .row = row, .contestant = contestant };
 	pthread_t thread;
 
+	chained = !strcmp(row->name, "graph.chain");
+	inline_nops = !strcmp(row->name, "graph.polled");
 	if (pthread_create(&thread, NULL, run_trial, &trial) || pthread_join(thread, NULL))
 		errx(1, "cannot start a thread");
 	return trial.ns;

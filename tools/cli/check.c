@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "algorithm.h"
 #include "checklist.h"
 #include "sum.h"
 #include "text.h"
@@ -28,7 +29,7 @@ void check_report(const struct job *job)
 		complain("%s: %s", quote(job->name), strerror(error));
 		tally.unreadable++;
 		verdict = "FAILED open or read";
-	} else if (memcmp(job->digest, job->expected, WSX_SHA256_SIZE)) {
+	} else if (memcmp(job->digest, job->expected, algorithm->size)) {
 		tally.mismatched++;
 		verdict = "FAILED";
 	} else {
@@ -65,8 +66,8 @@ static void read_list(struct hasher *hasher, FILE *file, const char *title)
 		tally.malformed++;
 		if (tally.options.verbosity == SAY_MALFORMED_LINES) {
 			hasher_finish(hasher);
-			complain("%s: %lu: improperly formatted SHA256 checksum line", quote(title),
-				 list.line_number);
+			complain("%s: %lu: improperly formatted %s checksum line", quote(title),
+				 list.line_number, algorithm->tag);
 		}
 	}
 	free(line);

@@ -11,12 +11,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "algorithm.h"
 #include "checklist.h"
 #include "text.h"
 
-#define HEX_LEN		(2 * WSX_SHA256_SIZE)
+#define HEX_LEN		(2 * algorithm->size)
 #define BLANKS		" \t"
-#define TAG		"SHA256"
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -30,6 +30,12 @@ static bool skip(char **text, const char *prefix)
 	return true;
 }
 
+/* Where the digest has the byte that is written @nth. */
+static int place(int nth)
+{
+	return algorithm->is_number ? algorithm->size - 1 - nth : nth;
+}
+
 static bool parse_hex(unsigned char *digest, const char *text)
 {
 	for (int i = 0; i < HEX_LEN; i++) {
@@ -37,7 +43,7 @@ static bool parse_hex(unsigned char *digest, const char *text)
 
 		if (!digit)
 			return false;
-		digest[i / 2] = (i % 2 ? digest[i / 2] << 4 : 0) | (digit - hex_digits);
+		digest[place(i / 2)] = (i % 2 ? digest[place(i / 2)] << 4 : 0) | (digit - hex_digits);
 	}
 	return true;
 }
@@ -115,7 +121,7 @@ enum line_kind checklist_parse(struct checklist *list, char *line, size_t len)
 
 	line += strspn(line, BLANKS);
 	escaped = skip(&line, "\\");
-	name = skip(&line, TAG) ? parse_tagged(list, line) : parse_untagged(list, line);
+	name = skip(&line, algorithm->tag) ? parse_tagged(list, line) : parse_untagged(list, line);
 	if (!name || (escaped && !unescape(name)))
 		return LINE_MALFORMED;
 	list->name = name;
@@ -126,11 +132,11 @@ void checklist_print(const unsigned char *digest, const char *name, bool tag, bo
 		     bool zero)
 {
 	bool escape = !zero && strpbrk(name, "\\\n\r");
-	char hex[HEX_LEN + 2];
+	char hex[2 * WSX_SHA256_SIZE + 2];
 
-	for (int i = 0; i < WSX_SHA256_SIZE; i++) {
-		hex[2 * i] = hex_digits[digest[i] >> 4];
-		hex[2 * i + 1] = hex_digits[digest[i] & 15];
+	for (int i = 0; i < algorithm->size; i++) {
+		hex[2 * i] = hex_digits[digest[place(i)] >> 4];
+		hex[2 * i + 1] = hex_digits[digest[place(i)] & 15];
 	}
 	hex[HEX_LEN] = ' ';
 	hex[HEX_LEN + 1] = binary ? '*' : ' ';
@@ -138,11 +144,11 @@ void checklist_print(const unsigned char *digest, const char *name, bool tag, bo
 	if (escape)
 		putchar('\\');
 	if (tag) {
-		fputs(TAG " (", stdout);
+		printf("%s (", algorithm->tag);
 		print_name(name, escape);
 		printf(") = %.*s", HEX_LEN, hex);
 	} else {
-		fwrite(hex, 1, sizeof(hex), stdout);
+		fwrite(hex, 1, HEX_LEN + 2, stdout);
 		print_name(name, escape);
 	}
 	putchar(zero ? '\0' : '\n');

@@ -57,6 +57,34 @@ void device_open(struct wsx_ring *ring, unsigned int sq_entries, unsigned int cq
 		die("/dev/wsx: %s\n%s", strerror(err), advice(err));
 }
 
+void device_need_codec(struct wsx_ring *ring, unsigned int opcode)
+{
+	struct wsx_opcodes opcodes;
+
+	if (wsx_probe(ring, &opcodes) || !wsx_opcodes_has(&opcodes, opcode))
+		die("this needs the module wsx_codecs, which is not loaded:\n"
+		    "  sudo modprobe -aq lz4_compress zstd_compress xxhash\n"
+		    "  sudo insmod wsx_codecs.ko");
+}
+
+int device_check(int ret)
+{
+	if (ret == -EAGAIN)
+		die("cannot start a worker: raise the limit on processes (ulimit -u, pids.max)");
+	if (ret == -EINVAL)
+		die("cannot start a worker after unshare(CLONE_NEWPID): use 'unshare --fork'");
+	if (ret < 0 && ret != -ETIME && ret != -EINTR)
+		die("/dev/wsx: %s", strerror(-ret));
+	return ret;
+}
+
+int device_enter(struct wsx_ring *ring, unsigned int wait_nr)
+{
+	static const struct timespec moment = { .tv_nsec = 100 * 1000 * 1000 };
+
+	return device_check(wsx_submit_and_wait_timeout(ring, wait_nr, wait_nr ? &moment : NULL));
+}
+
 static int by_cpu(const void *a, const void *b)
 {
 	return ((const struct wsx_counters *)a)->cpu - ((const struct wsx_counters *)b)->cpu;

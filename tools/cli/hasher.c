@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "algorithm.h"
 #include "device.h"
 #include "hasher.h"
 #include "progress.h"
@@ -27,6 +28,8 @@ void hasher_init(struct hasher *hasher, void (*report)(const struct job *))
 	*hasher = (struct hasher){ .report = report, .end = &hasher->oldest };
 	progress_start();
 	device_open(&hasher->ring, HASHER_BATCH, MAX_IN_FLIGHT);
+	if (algorithm->opcode != WSX_OP_SHA256)
+		device_need_codec(&hasher->ring, algorithm->opcode);
 }
 
 void hasher_exit(struct hasher *hasher)
@@ -65,21 +68,14 @@ static void report(struct hasher *hasher)
 	}
 	if (!hasher->oldest)
 		hasher->end = &hasher->oldest;
-	progress_update(&hasher->ring, hasher->hashed);
+	progress_update(&hasher->ring, hasher->hashed, " done, ");
 }
 
 /* Submits what is prepared, and waits a short while for @wait_nr results. */
 static void enter(struct hasher *hasher, unsigned int wait_nr)
 {
-	static const struct timespec moment = { .tv_nsec = 100 * 1000 * 1000 };
-	int ret = wsx_submit_and_wait_timeout(&hasher->ring, wait_nr, wait_nr ? &moment : NULL);
+	int ret = device_enter(&hasher->ring, wait_nr);
 
-	if (ret == -EAGAIN)
-		die("cannot start a worker: raise the limit on processes (ulimit -u, pids.max)");
-	if (ret == -EINVAL)
-		die("cannot start a worker after unshare(CLONE_NEWPID): use 'unshare --fork'");
-	if (ret < 0 && ret != -ETIME && ret != -EINTR)
-		die("/dev/wsx: %s", strerror(-ret));
 	if (ret > 0)
 		hasher->in_flight += ret;
 	reap(hasher);
@@ -99,7 +95,7 @@ static void submit_piece(struct hasher *hasher, const char *data, size_t len, vo
 {
 	struct wsx_sqe *sqe = wsx_get_sqe(&hasher->ring);
 
-	wsx_prep_sha256(sqe, data, len, digest);
+	wsx_prep_hash(sqe, algorithm->opcode, data, len, digest);
 	wsx_sqe_set_stream(sqe, 1);
 	wsx_sqe_set_data(sqe, outcome);
 	*outcome = (struct outcome){};
@@ -154,7 +150,7 @@ static void submit_batch(struct hasher *hasher)
 		struct job *job = hasher->batch[i];
 
 		/* A refusal is there as soon as the entry has been submitted. */
-		if (job->outcome.error == EOPNOTSUPP)
+		if (job->outcome.error == EOPNOTSUPP || job->outcome.error == ENOTCONN)
 			stream(hasher, job);
 		close_job(job);
 	}
@@ -215,7 +211,7 @@ static void add_to_batch(struct hasher *hasher, struct job *job)
 	if (job->fd < 0)
 		return;
 	sqe = wsx_get_sqe(&hasher->ring);
-	wsx_prep_sha256_file(sqe, job->fd, 0, WSX_TO_EOF, job->digest);
+	wsx_prep_hash_file(sqe, algorithm->opcode, job->fd, 0, WSX_TO_EOF, job->digest);
 	wsx_sqe_set_data(sqe, &job->outcome);
 	hasher->batch[hasher->batched++] = job;
 	if (hasher->batched == HASHER_BATCH)

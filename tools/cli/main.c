@@ -6,13 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compress.h"
 #include "sum.h"
 #include "text.h"
 
 static const char usage[] =
 	"Usage: wsx COMMAND [ARG]...\n"
 	"\n"
-	"  sum   print or check SHA-256 checksums of files and trees\n"
+	"  sum       print or check checksums of files and trees\n"
+	"  compress  compress a file with zstd or LZ4\n"
 	"\n"
 	"'wsx COMMAND --help' says more.\n";
 
@@ -27,6 +29,8 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "sum"))
 		status = sum_main(argc - 1, argv + 1);
+	else if (!strcmp(argv[1], "compress"))
+		status = compress_main(argc - 1, argv + 1);
 	else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
 		fputs(usage, stdout);
 	else

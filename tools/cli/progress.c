@@ -28,7 +28,7 @@ double progress_seconds(void)
 	return now.tv_sec - started.tv_sec + (now.tv_nsec - started.tv_nsec) / 1e9;
 }
 
-void progress_update(struct wsx_ring *ring, unsigned long files)
+void progress_update(struct wsx_ring *ring, unsigned long count, const char *unit)
 {
 	double seconds;
 	uint64_t bytes;
@@ -41,8 +41,10 @@ void progress_update(struct wsx_ring *ring, unsigned long files)
 	    wsx_get_stats(ring, NULL, 0, &bytes) < 0)
 		return;
 	next_draw = seconds + REDRAW_S;
-	fprintf(stderr, "\r%lu done, %.1f MB, %.1f MB/s\033[K", files, bytes / 1e6,
-		bytes / 1e6 / seconds);
+	fputc('\r', stderr);
+	if (unit)
+		fprintf(stderr, "%lu%s", count, unit);
+	fprintf(stderr, "%.1f MB, %.1f MB/s\033[K", bytes / 1e6, bytes / 1e6 / seconds);
 	drawn = true;
 }
 

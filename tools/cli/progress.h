@@ -5,8 +5,11 @@
 #include <libwsx.h>
 
 void progress_start(void);
-/* Cheap to call often; it draws a few times a second, and only on a terminal. */
-void progress_update(struct wsx_ring *ring, unsigned long files);
+/*
+ * Shows @count and @unit, unless that is NULL, and then the bytes read. Cheap to
+ * call often; it draws a few times a second, and only on a terminal.
+ */
+void progress_update(struct wsx_ring *ring, unsigned long count, const char *unit);
 /* Call before any other output. */
 void progress_clear(void);
 double progress_seconds(void);

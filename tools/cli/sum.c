@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* wsx sum: sha256sum's command line, with -r and --stats added. */
+/* wsx sum: sha256sum's command line, with -a, -r and --stats added. */
 
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "algorithm.h"
 #include "checklist.h"
 #include "device.h"
 #include "progress.h"
@@ -15,9 +16,10 @@
 
 static const char usage[] =
 	"Usage: wsx sum [OPTION]... [PATH]...\n"
-	"Prints or checks SHA-256 checksums, as sha256sum does, on all CPUs.\n"
+	"Prints or checks checksums, as sha256sum does, on all CPUs.\n"
 	"With no PATH, or for -, reads standard input.\n"
 	"\n"
+	"  -a, --algorithm=NAME  sha256 (the default), crc32c or xxh64\n"
 	"  -r, --recursive       hash the regular files below each directory, sorted\n"
 	"                        bytewise; links inside it are not followed\n"
 	"  -c, --check           verify the lists of checksums that the PATHs hold\n"
@@ -37,6 +39,7 @@ static const char usage[] =
 enum { OPT_TAG = 256, OPT_STATS, OPT_IGNORE_MISSING, OPT_QUIET, OPT_STATUS, OPT_STRICT };
 
 static const struct option long_options[] = {
+	{ "algorithm", required_argument, NULL, 'a' },
 	{ "binary", no_argument, NULL, 'b' },
 	{ "check", no_argument, NULL, 'c' },
 	{ "help", no_argument, NULL, 'h' },
@@ -65,6 +68,9 @@ static bool failed;
 static void set_option(int option, const char *argument)
 {
 	switch (option) {
+	case 'a':
+		algorithm_choose(optarg);
+		break;
 	case 'r':
 		options.recursive = true;
 		break;
@@ -104,8 +110,7 @@ static void set_option(int option, const char *argument)
 		flush_output();
 		exit(EXIT_SUCCESS);
 	default:
-		die("invalid option %s" TRY_HELP,
-		    quote(optopt > 0 && optopt < OPT_TAG ? (char[]){ '-', optopt, 0 } : argument));
+		die_of_option("sum", option, argument);
 	}
 }
 
@@ -114,9 +119,7 @@ static void parse_options(int argc, char **argv)
 	const struct check_options *checking = &options.checking;
 	int option;
 
-	/* getopt would print the user's text raw. */
-	opterr = 0;
-	while ((option = getopt_long(argc, argv, "bchrtwz", long_options, NULL)) != -1)
+	while ((option = getopt_long(argc, argv, ":a:bchrtwz", long_options, NULL)) != -1)
 		set_option(option, argv[optind - 1]);
 
 	if (options.tag && options.text)

@@ -2,6 +2,7 @@
 /* Messages, and file names that stay text whatever bytes they hold. */
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,6 +129,16 @@ void die(const char *format, ...)
 	vcomplain(format, args);
 	va_end(args);
 	exit(EXIT_FAILURE);
+}
+
+void die_of_option(const char *command, int option, const char *argument)
+{
+	char letter[] = { '-', optopt, 0 };
+
+	die("%s %s\nTry 'wsx %s --help' for more information.",
+	    option == ':' ? "a value must follow" : "invalid option",
+	    quote(optopt > 0 && optopt <= UCHAR_MAX && strncmp(argument, "--", 2) ? letter : argument),
+	    command);
 }
 
 void flush_output(void)

@@ -15,6 +15,8 @@ void print_name(const char *name, bool escape);
 void flush_output(void);
 PRINTF_LIKE void complain(const char *format, ...);
 PRINTF_LIKE _Noreturn void die(const char *format, ...);
+/* For what getopt_long() returned at @argument. Its options start with ':', to keep it quiet. */
+_Noreturn void die_of_option(const char *command, int option, const char *argument);
 /* Returns @memory, or exits if it is NULL. */
 void *must(void *memory);
 

@@ -132,7 +132,8 @@ static int __init echo_init(void)
 		return err;
 	sock_set_reuseaddr(sock->sk);
 	tcp_sock_set_nodelay(sock->sk);
-	err = kernel_bind(sock, (void *)&address, sizeof(address)) ?: kernel_listen(sock, SOMAXCONN);
+	err = kernel_bind(sock, (void *)&address, sizeof(address)) ?:
+	      kernel_listen(sock, SOMAXCONN);
 	if (!err)
 		return open_endpoint(sock, admit);
 	sock_release(sock);
