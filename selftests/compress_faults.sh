@@ -43,7 +43,12 @@ test_nothing_is_overwritten_unasked()
 	# Nor a file that appears meanwhile.
 	fails_with 'use --force' wsx compress -o late <(sleep 1; echo precious >late)
 	[[ $(cat data data.zst late) == $'text\nprecious\nprecious' ]]
-	wsx compress -f data
+	wsx compress -f data -o /dev/stdout >redirected
+	ln -s data.zst link
+	wsx compress -f data -o link
+	[[ -L link && -L /dev/stdout ]]
+	cmp redirected data.zst
+	rm link redirected
 	[[ $(zstd -dc data.zst) == text && $(stat -c %a data.zst) == 640 ]]
 	[[ $(echo .* *) == *'alias dangling data data.zst late' && ! $(find . -name '.wsx*') ]]
 }

@@ -7,7 +7,7 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Text, noise and zeros, in two of zstd's frames and nine of LZ4's.
+# Text, noise and zeros, in two of zstd's frames and many of LZ4's.
 test_stock_tools_read_several_frames()
 {
 	{ cat "$TREE"/sched/*.c; head -c 300000 /dev/urandom; } >data

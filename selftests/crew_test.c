@@ -147,6 +147,24 @@ TEST(polled_ring_needs_no_call_under_load_and_stops_when_idle)
 	wsx_queue_exit(&ring);
 }
 
+TEST(polled_ring_strands_nothing_behind_a_full_completion_ring)
+{
+	struct wsx_ring ring;
+	struct wsx_cqe *cqe;
+
+	ASSERT_EQ(0, wsx_queue_init(8, &ring, WSX_SETUP_POLLED));
+	for (int i = 0; i < 24; i++) {
+		ASSERT_TRUE(EVENTUALLY(ring.sq_tail - ring.indices->sq_head < 8));
+		wsx_prep_nop(wsx_get_sqe(&ring));
+		wsx_submit(&ring);
+	}
+	ASSERT_TRUE(EVENTUALLY(!is_polling(&ring)));
+	for (int i = 0; i < 24; i++) {
+		ASSERT_TRUE(EVENTUALLY(!wsx_peek_cqe(&ring, &cqe)));
+		wsx_cqe_seen(&ring, cqe);
+	}
+}
+
 TEST(polled_ring_takes_nothing_after_setuid)
 {
 	struct wsx_ring ring;
@@ -283,8 +301,8 @@ TEST(unprivileged_writes_obey_the_rules_of_write)
 	EXPECT_EQ(-EMFILE, wsx_register_files(&ring, (int[]){ file, file }, 2));
 }
 
-/* Keeps kernel buffers of 1 MiB until it is refused, and returns how many. */
-static int hoard(struct wsx_ring *ring, int fd)
+/* Keeps kernel buffers until it is refused, and returns how many. */
+static int hoard(struct wsx_ring *ring, int fd, size_t size)
 {
 	struct wsx_sqe sqe;
 	long long res;
@@ -292,10 +310,10 @@ static int hoard(struct wsx_ring *ring, int fd)
 
 	do {
 		wsx_prep_read(&sqe, fd, NULL, 0, 0);
-		wsx_sqe_set_output_kernel(&sqe, 1 << 20);
+		wsx_sqe_set_output_kernel(&sqe, size);
 		sqe.id = ++count;
 		res = run_one(ring, &sqe);
-	} while (!res && count < 200);
+	} while (!res && count < 2000);
 	return res == -ENOMEM ? count - 1 : -1;
 }
 
@@ -309,16 +327,18 @@ TEST(user_has_one_memory_quota_and_others_keep_theirs)
 	ASSERT_EQ(0, pipe(go));
 	if (!fork()) {
 		first = (struct wsx_ring){ .fd = open("/dev/wsx", O_RDWR) };
-		_exit(read(go[0], &byte, 1) != 1 || setuid(1234) || hoard(&first, empty) < mib - 2);
+		_exit(read(go[0], &byte, 1) != 1 || setuid(1234) || hoard(&first, empty, 1 << 20) < mib - 2);
 	}
 	ASSERT_EQ(0, init_as_nobody(&first));
-	held = hoard(&first, empty);
-	EXPECT_TRUE(held <= mib && held >= mib - 2);
-	EXPECT_EQ(0, hoard(&second, empty));
+	held = hoard(&first, empty, 1 << 20);
+	EXPECT_TRUE(held <= mib + 1 && held >= mib - 2);
+	EXPECT_EQ(0, hoard(&second, empty, 1 << 20));
+	/* Small ones count too, at what they really take. */
+	EXPECT_LT((unsigned int)hoard(&second, empty, 441), 1100);
 	ASSERT_EQ(1, write(go[1], "x", 1));
 	EXPECT_EQ(0, reap(-1));
 	wsx_queue_exit(&first);
-	EXPECT_EQ(held, hoard(&second, empty));
+	EXPECT_GE(hoard(&second, empty, 1 << 20), held - 1);
 }
 
 TEST_HARNESS_MAIN

@@ -327,6 +327,9 @@ TEST_F(graph, range_form_matches_its_pieces)
 	wsx_prep_copy(&sqe, from, 0, to, 5, WSX_TO_EOF);
 	sqe.grain = GRAIN;
 	EXPECT_EQ(LEN, run_one(&self->ring, &sqe));
+	wsx_prep_copy(&sqe, to, 0, to, LEN / 2, LEN);
+	sqe.grain = GRAIN;
+	EXPECT_EQ(-EINVAL, run_one(&self->ring, &sqe));
 	wsx_prep_read(&sqe, to, NULL, 0, 5);
 	wsx_sqe_set_output_kernel(named(&sqe, 1, 0), 2 * LEN);
 	sqe.grain = 777;

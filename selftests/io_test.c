@@ -118,6 +118,9 @@ TEST_F(io, wrong_files_name_their_fault)
 	EXPECT_EQ(-EINVAL, RUN(fsync, file, 2));
 	EXPECT_EQ(0, RUN(fsync, read_only, 0));
 
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) | shutdown(pair[0], SHUT_RD));
+	EXPECT_EQ(0, RUN(recv, pair[0], &byte, 1));
+
 	/* With SIGPIPE at its default, which would end this test. */
 	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
 	close(self->pipe[0]);
@@ -261,6 +264,29 @@ TEST_F(io, checksums_of_memory_files_and_streams)
 		EXPECT_EQ(mixed ? -EINVAL : 1, cqes[1].res);
 		EXPECT_EQ(mixed ? -ECANCELED : 4, cqes[2].res);
 		EXPECT_EQ(whole, xxh64);
+	}
+}
+
+/* On ext4, where ranges within a page come straight from the page cache. */
+TEST_F(io, small_ranges_of_a_file_match_memory)
+{
+	int fd = open(getenv("TREE"), O_TMPFILE | O_RDWR, 0600);
+	uint64_t of_file, of_memory;
+	static char data[3 * PAGE - 9];
+	unsigned int seed = 3;
+
+	for (size_t i = 0; i < sizeof(data); i++)
+		data[i] = rand_r(&seed);
+	ASSERT_EQ(sizeof(data), write(fd, data, sizeof(data)));
+	for (int i = 0; i < 100; i++) {
+		size_t start = rand_r(&seed) % (3 * PAGE), len = rand_r(&seed) % (i % 2 ? 50 : PAGE);
+		size_t real = start < sizeof(data) ? MIN(len, sizeof(data) - start) : 0;
+
+		if (i % 25 == 24)
+			ASSERT_EQ(0, fsync(fd) | posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED));
+		ASSERT_EQ(real, RUN(hash_file, WSX_OP_XXH64, fd, start, len, &of_file));
+		ASSERT_EQ(real, RUN(hash, WSX_OP_XXH64, data + start, real, &of_memory));
+		ASSERT_EQ(of_memory, of_file);
 	}
 }
 

@@ -79,6 +79,7 @@ TEST(widest_fan_in_until_the_limit_on_edges)
 	}
 	ASSERT_EQ(FITS + 2, wsx_submit(&ring));
 	EXPECT_TRUE(wsx_cq_ready(&ring) == 1 && wsx_cq_at(&ring, 0)->res == -EBUSY);
+	EXPECT_EQ(-EBUSY, run_one(&ring, sqe));
 	wsx_prep_cancel(wsx_get_sqe(&ring), WSX_CANCEL_ALL);
 	EXPECT_EQ(1, wsx_submit_and_wait(&ring, FITS + 3));
 }

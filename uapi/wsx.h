@@ -20,7 +20,8 @@
 #define WSX_MAX_STRANDS		256
 #define WSX_MAX_ID		0x100000
 #define WSX_MAX_AFTER		65536	/* dependencies of one entry */
-#define WSX_MAX_EDGES		0x100000 /* dependencies of a ring's unfinished entries */
+#define WSX_MAX_EDGES		0x100000 /* of one call's entries, and of all unfinished ones */
+#define WSX_MAX_WAITS		65536	/* entries that have waited for a file or a time */
 #define WSX_MAX_BUFFERS		1024
 #define WSX_MAX_BUFFER_LEN	0x40000000ULL
 #define WSX_MAX_KERNEL_LEN	0x10000000ULL
@@ -46,7 +47,7 @@ enum wsx_opcode {
 	WSX_OP_CRC32C = 64,	/* as WSX_OP_SHA256; the digest is a little-endian number */
 	WSX_OP_XXH64,		/* likewise */
 	WSX_OP_ZSTD,		/* in to one frame in out, at level arg; returns its length */
-	WSX_OP_LZ4,		/* likewise, with no level */
+	WSX_OP_LZ4,		/* likewise, with no level and a frame for each 256 KiB */
 
 	/* wsx assigns none from here on; they are for other modules. */
 	WSX_OP_PRIVATE = 128,
@@ -56,7 +57,7 @@ enum wsx_opcode {
 #define WSX_SHA256_SIZE		32
 #define WSX_CRC32C_SIZE		4
 #define WSX_XXH64_SIZE		8
-/* The longest frame that len bytes can become. */
+/* The most that len bytes can become. */
 #define WSX_COMPRESS_BOUND(len)	((len) + ((len) >> 7) + 128)
 
 #define WSX_FSYNC_DATA		1

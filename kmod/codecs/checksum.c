@@ -32,17 +32,28 @@ static int wsx_xxh64_update(struct wsx_entry *entry, const void *data, size_t le
 /* From the library, since fewer kernels have it as a shash. */
 s64 wsx_xxh64_run(struct wsx_entry *entry)
 {
+	bool first = !entry->state, more = entry->sqe.flags & WSX_SQE_MORE;
+	struct xxh64_state state;
 	__le64 digest;
 	s64 hashed;
 
-	if (!entry->state) {
-		if (wsx_alloc_state(entry, sizeof(struct xxh64_state)))
-			return -ENOMEM;
-		xxh64_reset(entry->state, 0);
+	/* Most inputs take one run, and so need no allocation. */
+	if (first) {
+		entry->state = &state;
+		xxh64_reset(&state, 0);
 	}
 	hashed = wsx_read_input(entry, wsx_xxh64_update);
-	if (hashed < 0 || entry->sqe.flags & WSX_SQE_MORE)
+	if (hashed >= 0 && !more) {
+		digest = cpu_to_le64(xxh64_digest(entry->state));
+		hashed = wsx_write_output(entry, &digest, sizeof(digest)) ?: hashed;
+	}
+	if (!first)
 		return hashed;
-	digest = cpu_to_le64(xxh64_digest(entry->state));
-	return wsx_write_output(entry, &digest, sizeof(digest)) ?: hashed;
+	entry->state = NULL;
+	if (hashed == WSX_AGAIN || (more && hashed >= 0)) {
+		if (wsx_alloc_state(entry, sizeof(state)))
+			return -ENOMEM;
+		memcpy(entry->state, &state, sizeof(state));
+	}
+	return hashed;
 }

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * One LZ4 frame, of independent blocks with a checksum each. The kernel has only
- * the block format. Input is copied first, since it may change meanwhile.
+ * LZ4 frames; the kernel has only the block format. Input is copied first, since
+ * it may change meanwhile.
+ *
+ * Each block gets a frame, so that its checksum is the frame's: newer kernels
+ * cannot stream XXH32. Checksums on blocks alone will not do, since lz4 1.9.4
+ * silently stops after the first such frame.
  */
 
 #include <linux/errno.h>
@@ -14,7 +18,7 @@
 
 #define WSX_LZ4_BLOCK		SZ_256K
 #define WSX_LZ4_MAGIC		0x184d2204
-#define WSX_LZ4_FLAGS		0x70	/* version 1, independent blocks, block checksums */
+#define WSX_LZ4_FLAGS		0x64	/* version 1, independent blocks, a checksum */
 #define WSX_LZ4_BLOCK_CODE	0x50	/* blocks of up to 256 KiB */
 #define WSX_LZ4_STORED		BIT(31)	/* in a block's length */
 
@@ -34,33 +38,35 @@ static int wsx_lz4_put_word(struct wsx_entry *entry, u32 value)
 
 static int wsx_lz4_begin(struct wsx_entry *entry)
 {
-	u8 descriptor[] = { WSX_LZ4_FLAGS, WSX_LZ4_BLOCK_CODE, 0 };
 	struct wsx_lz4 *lz4;
 
 	if (wsx_alloc_state(entry, sizeof(*lz4)))
 		return -ENOMEM;
 	lz4 = entry->state;
 	lz4->gathered = 0;
-	descriptor[2] = xxh32(descriptor, 2, 0) >> 8;
-	return wsx_lz4_put_word(entry, WSX_LZ4_MAGIC) ?:
-	       wsx_write_output(entry, descriptor, sizeof(descriptor));
+	return 0;
 }
 
 /* A block that does not shrink is stored. */
-static int wsx_lz4_put_block(struct wsx_entry *entry)
+static int wsx_lz4_put_block(struct wsx_entry *entry, struct wsx_lz4 *lz4, size_t len)
 {
-	struct wsx_lz4 *lz4 = entry->state;
-	size_t len = lz4->gathered, packed;
-	const u8 *block;
+	int packed = LZ4_compress_default(lz4->input, lz4->output, len, len - 1, lz4->workspace);
 
-	if (!len)
-		return 0;
-	lz4->gathered = 0;
-	packed = LZ4_compress_default(lz4->input, lz4->output, len, len - 1, lz4->workspace);
-	block = packed ? lz4->output : lz4->input;
 	return wsx_lz4_put_word(entry, packed ?: len | WSX_LZ4_STORED) ?:
-	       wsx_write_output(entry, block, packed ?: len) ?:
-	       wsx_lz4_put_word(entry, xxh32(block, packed ?: len, 0));
+	       wsx_write_output(entry, packed ? lz4->output : lz4->input, packed ?: len);
+}
+
+static int wsx_lz4_put_frame(struct wsx_entry *entry, struct wsx_lz4 *lz4)
+{
+	u8 descriptor[] = { WSX_LZ4_FLAGS, WSX_LZ4_BLOCK_CODE, 0 };
+	size_t len = lz4->gathered;
+
+	lz4->gathered = 0;
+	descriptor[2] = xxh32(descriptor, 2, 0) >> 8;
+	return wsx_lz4_put_word(entry, WSX_LZ4_MAGIC) ?:
+	       wsx_write_output(entry, descriptor, sizeof(descriptor)) ?:
+	       (len ? wsx_lz4_put_block(entry, lz4, len) : 0) ?:
+	       wsx_lz4_put_word(entry, 0) ?: wsx_lz4_put_word(entry, xxh32(lz4->input, len, 0));
 }
 
 static int wsx_lz4_consume(struct wsx_entry *entry, const void *data, size_t len)
@@ -74,7 +80,7 @@ static int wsx_lz4_consume(struct wsx_entry *entry, const void *data, size_t len
 		memcpy(lz4->input + lz4->gathered, data, part);
 		lz4->gathered += part;
 		if (lz4->gathered == WSX_LZ4_BLOCK)
-			err = wsx_lz4_put_block(entry);
+			err = wsx_lz4_put_frame(entry, lz4);
 	}
 	return err;
 }
@@ -83,8 +89,10 @@ s64 wsx_lz4_run(struct wsx_entry *entry)
 {
 	s64 res = (entry->state ? 0 : wsx_lz4_begin(entry)) ?:
 		  wsx_read_input(entry, wsx_lz4_consume);
+	struct wsx_lz4 *lz4 = entry->state;
 
-	if (res < 0)
-		return res;
-	return wsx_lz4_put_block(entry) ?: wsx_lz4_put_word(entry, 0) ?: (s64)wsx_output_len(entry);
+	/* Even an empty input gets a frame. */
+	if (res == 0 || (res > 0 && lz4->gathered))
+		res = wsx_lz4_put_frame(entry, lz4);
+	return res < 0 ? res : wsx_output_len(entry);
 }

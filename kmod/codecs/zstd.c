@@ -6,6 +6,7 @@
 
 #include <linux/errno.h>
 #include <linux/minmax.h>
+#include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/zstd.h>
 
@@ -49,6 +50,7 @@ static int wsx_zstd_pump(struct wsx_entry *entry, zstd_in_buffer *input)
 		left = input ? zstd_compress_stream(zstd->stream, &output, input) :
 			       zstd_end_stream(zstd->stream, &output);
 		err = zstd_is_error(left) ? -EIO : wsx_write_output(entry, output.dst, output.pos);
+		cond_resched();
 	} while (!err && (input ? input->pos < input->size : left));
 	return err;
 }

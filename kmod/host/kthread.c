@@ -163,7 +163,7 @@ static void wsx_apply_mask(struct wsx_kthreads *kthreads)
 
 	for (i = 0; i < ex->nr_ps; i++)
 		ex->ps[i]->wanted = cpumask_test_cpu(ex->ps[i]->cpu, kthreads->cpus);
-	wsx_review_ps(ex);
+	wsx_review_ps(ex, synchronize_rcu_expedited);
 }
 
 /*

@@ -254,7 +254,8 @@ static void wsx_choose_ps(struct wsx_owned *owned)
 	if (!serving && ex->nr_ps)
 		ex->ps[0]->wanted = true;
 	WRITE_ONCE(owned->nr_serving, serving);
-	wsx_review_ps(ex);
+	/* Not expedited, or any user could keep interrupting other CPUs. */
+	wsx_review_ps(ex, synchronize_rcu);
 }
 
 /* The CPU that should get a P next: the caller's own, then others up to @wanted. */

@@ -19,8 +19,8 @@ struct wsx_p *wsx_find_p(struct wsx_executor *ex, unsigned int cpu)
 	return NULL;
 }
 
-/* After a change to any P's @wanted or @offline. Sleeps. */
-void wsx_review_ps(struct wsx_executor *ex)
+/* After a change to any P's @wanted or @offline. Sleeps, in the RCU wait @grace. */
+void wsx_review_ps(struct wsx_executor *ex, void (*grace)(void))
 {
 	bool any_serves = false, any_left = false, serves, retiring;
 	struct wsx_p *p;
@@ -34,7 +34,7 @@ void wsx_review_ps(struct wsx_executor *ex)
 	}
 	/* So that nothing reaches a P after it has emptied its FIFOs. */
 	if (any_left)
-		synchronize_rcu_expedited();
+		grace();
 	for (i = 0; i < ex->nr_ps; i++) {
 		p = ex->ps[i];
 		retiring = !ex->by_cpu[p->cpu] && (any_serves || !p->wanted);

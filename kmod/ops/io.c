@@ -10,6 +10,7 @@
 #include <linux/fs.h>
 #include <linux/fsnotify.h>
 #include <linux/splice.h>
+#include <net/sock.h>
 #include <wsx/poll.h>
 
 #include "ops/ops.h"
@@ -20,6 +21,18 @@
 static u64 wsx_transfer_len(const struct wsx_entry *entry)
 {
 	return min(entry->sqe.in.len, entry->sqe.out.len);
+}
+
+/* Not vfs_iocb_iter_write(), which would wait for a named pipe's filesystem to thaw. */
+static ssize_t wsx_write_stream(struct kiocb *kiocb, struct iov_iter *iter)
+{
+	struct file *file = kiocb->ki_filp;
+	ssize_t put = rw_verify_area(WRITE, file, NULL, iov_iter_count(iter)) ?:
+		      file->f_op->write_iter(kiocb, iter);
+
+	if (put > 0)
+		fsnotify_modify(file);
+	return put;
 }
 
 /* One call of the VFS, for the next chunk. @direction is that of the memory. */
@@ -48,8 +61,15 @@ static ssize_t wsx_transfer(struct wsx_request *req, int direction, loff_t *pos)
 	/* Not RWF_NOWAIT, which a named pipe refuses although it honours the flag. */
 	init_sync_kiocb(&kiocb, file);
 	kiocb.ki_flags |= IOCB_NOWAIT;
-	return writes ? vfs_iocb_iter_write(file, &kiocb, &iter) :
-			vfs_iocb_iter_read(file, &kiocb, &iter);
+	return writes ? wsx_write_stream(&kiocb, &iter) : vfs_iocb_iter_read(file, &kiocb, &iter);
+}
+
+/* A datagram socket that is shut down says EAGAIN, where a blocking read would say 0. */
+static bool wsx_is_shut_down(struct file *file)
+{
+	struct socket *sock = sock_from_file(file);
+
+	return sock && READ_ONCE(sock->sk->sk_shutdown) & RCV_SHUTDOWN;
 }
 
 /* From storage, up to the end of the file; otherwise whatever there is, as read(2) does. */
@@ -58,10 +78,11 @@ s64 wsx_read_run(struct wsx_entry *entry)
 	struct wsx_request *req = wsx_request_of(entry);
 	loff_t pos = entry->sqe.in.start + entry->progress;
 	bool storage = req->in.class == WSX_STORAGE;
+	bool shut_down = wsx_is_shut_down(req->in.file);
 	ssize_t got = wsx_transfer(req, ITER_DEST, &pos);
 
 	if (got == -EAGAIN && !storage)
-		return wsx_wait_for(req, req->in.file, EPOLLIN, WSX_NO_TIMEOUT);
+		return shut_down ? 0 : wsx_wait_for(req, req->in.file, EPOLLIN, WSX_NO_TIMEOUT);
 	if (got < 0)
 		return got;
 	entry->progress += got;
@@ -103,9 +124,6 @@ s64 wsx_copy_run(struct wsx_entry *entry)
 	len = min_t(u64, len, LLONG_MAX - from);
 	if (!len)
 		return entry->progress;
-	/* Onto a later part of itself, it would never find the end. */
-	if (in->f_mapping == out->f_mapping && abs(to - from) < wsx_transfer_len(entry))
-		return -EINVAL;
 	/* do_splice_direct() leaves the hooks to its caller. */
 	moved = rw_verify_area(READ, in, &from, len) ?: rw_verify_area(WRITE, out, &to, len) ?:
 		do_splice_direct(in, &from, out, &to, len, 0);

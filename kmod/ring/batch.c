@@ -164,7 +164,7 @@ static int wsx_batch_report(const struct wsx_batch *batch)
 	if (!user_write_access_begin(cqe, batch->count * sizeof(*cqe)))
 		return -EFAULT;
 	for (i = 0; i < batch->count; i++, cqe++) {
-		unsafe_put_user(batch->requests[i].entry.sqe.user_data, &cqe->user_data, fault);
+		unsafe_put_user(batch->requests[i].user_data, &cqe->user_data, fault);
 		unsafe_put_user(batch->requests[i].res, &cqe->res, fault);
 	}
 	user_write_access_end();

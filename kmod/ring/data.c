@@ -182,7 +182,7 @@ EXPORT_SYMBOL_GPL(wsx_output_len);
  */
 int wsx_alloc_state(struct wsx_entry *entry, size_t size)
 {
-	entry->state = wsx_alloc(wsx_request_of(entry)->ring->user, size);
+	entry->state = wsx_alloc_for(wsx_request_of(entry), size);
 	return entry->state ? 0 : -ENOMEM;
 }
 EXPORT_SYMBOL_GPL(wsx_alloc_state);

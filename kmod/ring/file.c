@@ -6,8 +6,10 @@
 #include <linux/fsnotify.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
+#include <linux/pagemap.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/splice.h>
+#include <linux/swap.h>
 #include <net/sock.h>
 
 #include "ring/ring.h"
@@ -123,6 +125,43 @@ static int wsx_splice_pipe(struct pipe_inode_info *pipe, struct splice_desc *dir
 	return __splice_from_pipe(pipe, &desc, wsx_splice_buffer);
 }
 
+/* Whether reading @file is no more than reading its page cache. */
+static bool wsx_is_plain(struct file *file)
+{
+	struct inode *inode = file->f_mapping->host;
+
+	return !IS_DAX(inode) && !(file->f_flags & O_DIRECT) &&
+	       (file->f_op->splice_read == filemap_splice_read ||
+		inode->i_sb->s_magic == EXT4_SUPER_MAGIC);
+}
+
+/* For a range within one page, a splice costs as much as hashing it. Returns false to splice. */
+static bool wsx_read_cached(struct wsx_reader *reader, struct file *file, loff_t pos, size_t len)
+{
+	struct address_space *mapping = file->f_mapping;
+	struct folio *folio;
+	void *data;
+
+	if (offset_in_page(pos) + len > PAGE_SIZE || pos >= i_size_read(mapping->host) ||
+	    !wsx_is_plain(file))
+		return false;
+	folio = filemap_get_folio(mapping, pos >> PAGE_SHIFT);
+	if (IS_ERR(folio))
+		return false;
+	/* The size counts only once the folio is known to be good, as in filemap_read(). */
+	if (folio_test_uptodate(folio) && !folio_test_readahead(folio) &&
+	    (loff_t)len <= i_size_read(mapping->host) - pos && !mapping_writably_mapped(mapping)) {
+		data = kmap_local_folio(folio, offset_in_folio(folio, pos));
+		reader->err = reader->consume(&reader->req->entry, data, len);
+		kunmap_local(data);
+		reader->done = len;
+		folio_mark_accessed(folio);
+		file_accessed(file);
+	}
+	folio_put(folio);
+	return reader->done;
+}
+
 /* Returns the bytes consumed, which may be short of @len; 0 at the end of the file. */
 ssize_t wsx_file_read(struct wsx_request *req, loff_t pos, size_t len, wsx_consume_fn *consume)
 {
@@ -136,7 +175,8 @@ ssize_t wsx_file_read(struct wsx_request *req, loff_t pos, size_t len, wsx_consu
 	ret = rw_verify_area(READ, file, &pos, desc.total_len);
 	if (ret < 0)
 		return ret;
-	ret = splice_direct_to_actor(file, &desc, wsx_splice_pipe);
+	if (!wsx_read_cached(&reader, file, pos, desc.total_len))
+		ret = splice_direct_to_actor(file, &desc, wsx_splice_pipe);
 	if (reader.done)
 		fsnotify_access(file);
 	return reader.err ?: reader.done ?: ret;

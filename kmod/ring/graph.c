@@ -44,21 +44,32 @@ static struct wsx_id *wsx_add_block(struct wsx_ring *ring, unsigned long index)
 	return NULL;
 }
 
-static int wsx_find_id(struct wsx_ring *ring, u64 number, bool add, struct wsx_id **id)
+static noinline int wsx_find_block(struct wsx_ring *ring, u32 index, bool add)
 {
-	struct wsx_id *block;
-	u32 index;
+	struct wsx_id *block = xa_load(&ring->ids, index);
 
-	if (!number || number > WSX_MAX_ID)
-		return -EINVAL;
-	index = number - 1;
-	block = xa_load(&ring->ids, index / WSX_IDS_PER_BLOCK);
 	if (!block && add)
-		block = wsx_add_block(ring, index / WSX_IDS_PER_BLOCK);
+		block = wsx_add_block(ring, index);
 	if (!block)
 		return add ? -ENOMEM : -ENOENT;
-	*id = &block[array_index_nospec(index % WSX_IDS_PER_BLOCK, WSX_IDS_PER_BLOCK)];
+	ring->last_block = block;
+	ring->last_block_index = index;
 	return 0;
+}
+
+static __always_inline int wsx_find_id(struct wsx_ring *ring, u64 number, bool add,
+				       struct wsx_id **id)
+{
+	u32 index = number - 1;
+	int err = 0;
+
+	if (unlikely(number - 1 >= WSX_MAX_ID))
+		return -EINVAL;
+	if (unlikely(!ring->last_block || ring->last_block_index != index / WSX_IDS_PER_BLOCK))
+		err = wsx_find_block(ring, index / WSX_IDS_PER_BLOCK, add);
+	if (likely(!err))
+		*id = &ring->last_block[index % WSX_IDS_PER_BLOCK];
+	return err;
 }
 
 /* Nothing is in flight. */
@@ -78,7 +89,7 @@ void wsx_graph_free(struct wsx_ring *ring)
 }
 
 /* A cancellation has one more edge, on which it does not wait, to learn of its target's end. */
-static int wsx_prepare_edges(struct wsx_request *req)
+static __always_inline int wsx_prepare_edges(struct wsx_request *req)
 {
 	const struct wsx_sqe *sqe = &req->entry.sqe;
 	bool cancels = sqe->opcode == WSX_OP_CANCEL && sqe->arg != WSX_CANCEL_ALL;
@@ -91,7 +102,7 @@ static int wsx_prepare_edges(struct wsx_request *req)
 	    (!sqe->nr_after && (sqe->after || sqe->flags & WSX_SQE_AFTER_LIST)))
 		return -EINVAL;
 	if (count > 1) {
-		req->edges = wsx_alloc(req->ring->user, count * sizeof(*req->edges));
+		req->edges = wsx_alloc_for(req, count * sizeof(*req->edges));
 		if (!req->edges)
 			return -ENOMEM;
 	}
@@ -100,9 +111,12 @@ static int wsx_prepare_edges(struct wsx_request *req)
 		if (i < sqe->nr_after && sqe->flags & WSX_SQE_AFTER_LIST)
 			err = get_user(number, list + i);
 		err = err ?: wsx_find_id(req->ring, number, false, &req->edges[i].id);
-		INIT_LIST_HEAD(&req->edges[i].node);
+		INIT_HLIST_NODE(&req->edges[i].node);
 	}
-	req->nr_edges = err ? 0 : count;
+	if (!err) {
+		req->nr_edges = count;
+		req->watches = cancels;
+	}
 	return err;
 }
 
@@ -119,14 +133,16 @@ int wsx_graph_prepare(struct wsx_request *req, int err)
 
 	req->linked = true;
 	req->id = NULL;
-	INIT_LIST_HEAD(&req->dependants);
-	req->line = stream ? &stream->last : NULL;
-	if (!stream && strand < WSX_MAX_STRANDS)
-		req->line = &req->ring->strands[array_index_nospec(strand, WSX_MAX_STRANDS)];
-	req->successor = NULL;
-	req->target = NULL;
+	INIT_HLIST_HEAD(&req->dependants);
+	req->in_line = stream || strand < WSX_MAX_STRANDS;
+	if (req->in_line) {
+		req->line = stream ? &stream->last :
+			    &req->ring->strands[array_index_nospec(strand, WSX_MAX_STRANDS)];
+		req->successor = NULL;
+	}
 	req->awaited = 0;
 	req->nr_edges = 0;
+	req->watches = false;
 	req->edges = &req->own_edge;
 	if (sqe->id)
 		id_err = wsx_find_id(req->ring, sqe->id, true, &req->id);
@@ -161,7 +177,7 @@ static __always_inline void wsx_inherit(struct wsx_request *req, const struct ws
 static __always_inline bool wsx_is_awaited(const struct wsx_request *req,
 					   const struct wsx_edge *edge)
 {
-	return edge < req->edges + req->entry.sqe.nr_after;
+	return !req->watches || edge < req->edges + req->nr_edges - 1;
 }
 
 /* @req, which has not started, will fail with @err, and so waits for its dependencies no more. */
@@ -169,22 +185,22 @@ static void wsx_doom(struct wsx_request *req, int err)
 {
 	struct wsx_edge *edge;
 
-	req->res = req->res ?: err;
+	req->err = req->err ?: err;
 	for (edge = req->edges; edge < req->edges + req->nr_edges; edge++) {
-		if (!list_empty(&edge->node))
+		if (!hlist_unhashed(&edge->node))
 			req->awaited -= wsx_is_awaited(req, edge);
-		list_del_init(&edge->node);
+		hlist_del_init(&edge->node);
 	}
 }
 
-static void wsx_join_edge(struct wsx_request *req, struct wsx_edge *edge)
+static __always_inline void wsx_join_edge(struct wsx_request *req, struct wsx_edge *edge)
 {
 	const struct wsx_id *id = edge->id;
 	bool awaited = wsx_is_awaited(req, edge);
 
 	edge->to = req;
 	if (id->req) {
-		list_add_tail(&edge->node, &id->req->dependants);
+		hlist_add_head(&edge->node, &id->req->dependants);
 		req->awaited += awaited;
 		if (!awaited)
 			req->target = id->req;
@@ -201,8 +217,7 @@ static __always_inline void wsx_check_ready(struct wsx_request *req, struct wsx_
 		wsx_list_add(&fallout->ready, req);
 }
 
-/* After wsx_graph_prepare(), in the order of submission. */
-void wsx_graph_join(struct wsx_request *req, struct wsx_fallout *fallout)
+static __always_inline void wsx_join_one(struct wsx_request *req, struct wsx_fallout *fallout)
 {
 	struct wsx_ring *ring = req->ring;
 	unsigned int i;
@@ -211,12 +226,12 @@ void wsx_graph_join(struct wsx_request *req, struct wsx_fallout *fallout)
 	/* The limit bounds the time that one completion holds the lock. */
 	if (ring->nr_edges + req->nr_edges > WSX_MAX_EDGES) {
 		req->nr_edges = 0;
-		req->res = -EBUSY;
+		req->err = -EBUSY;
 	}
 	ring->nr_edges += req->nr_edges;
-	for (i = 0; i < req->nr_edges && !req->res; i++)
+	for (i = 0; i < req->nr_edges && !req->err; i++)
 		wsx_join_edge(req, &req->edges[i]);
-	if (req->line) {
+	if (req->in_line) {
 		if (*req->line) {
 			(*req->line)->successor = req;
 			req->awaited++;
@@ -232,15 +247,31 @@ void wsx_graph_join(struct wsx_request *req, struct wsx_fallout *fallout)
 	wsx_check_ready(req, fallout);
 }
 
-static void wsx_tell_dependants(struct wsx_request *req, const struct wsx_outcome *outcome,
-				struct wsx_fallout *fallout)
+/* For a list of requests in the order of submission, the linked ones after wsx_graph_prepare(). */
+void wsx_graph_join(struct wsx_request *first, struct wsx_fallout *fallout)
+{
+	struct wsx_request *req;
+
+	while ((req = first)) {
+		first = req->next;
+		if (req->linked)
+			wsx_join_one(req, fallout);
+		else
+			wsx_list_add(&fallout->ready, req);
+	}
+}
+
+static __always_inline void wsx_tell_dependants(struct wsx_request *req,
+						const struct wsx_outcome *outcome,
+						struct wsx_fallout *fallout)
 {
 	struct wsx_request *to;
 	struct wsx_edge *edge;
 
-	while ((edge = list_first_entry_or_null(&req->dependants, struct wsx_edge, node))) {
+	while (!hlist_empty(&req->dependants)) {
+		edge = hlist_entry(req->dependants.first, struct wsx_edge, node);
 		to = edge->to;
-		list_del_init(&edge->node);
+		hlist_del_init(&edge->node);
 		if (!wsx_is_awaited(to, edge)) {
 			to->target = NULL;
 			continue;
@@ -254,8 +285,7 @@ static void wsx_tell_dependants(struct wsx_request *req, const struct wsx_outcom
 	}
 }
 
-/* @req has its result, which is about to be posted. */
-void wsx_graph_leave(struct wsx_request *req, struct wsx_fallout *fallout)
+static __always_inline void wsx_leave_one(struct wsx_request *req, struct wsx_fallout *fallout)
 {
 	struct wsx_outcome outcome = { .res = req->res, .end = req->res };
 	struct wsx_data *data = NULL;
@@ -263,7 +293,7 @@ void wsx_graph_leave(struct wsx_request *req, struct wsx_fallout *fallout)
 	lockdep_assert_held(&req->ring->lock);
 	if (req->holds && req->entry.sqe.out.kind == WSX_OPERAND_KERNEL)
 		data = req->out.data;
-	if (req->res < 0 || req->cut_short)
+	if (req->res < 0 || (req->holds && req->cut_short))
 		outcome.res = -ECANCELED;
 	else if (req->holds && req->out.class == WSX_STORAGE)
 		outcome.end = req->end;
@@ -279,17 +309,26 @@ void wsx_graph_leave(struct wsx_request *req, struct wsx_fallout *fallout)
 	if (data)
 		wsx_free_later(data, fallout);
 
-	if (req->successor) {
+	if (req->in_line && req->successor) {
 		req->successor->awaited--;
 		wsx_check_ready(req->successor, fallout);
-	} else if (req->line) {
+	} else if (req->in_line) {
 		*req->line = NULL;
 	}
-	if (req->target)
-		list_del(&req->edges[req->nr_edges - 1].node);
+	if (req->watches && req->target)
+		hlist_del(&req->edges[req->nr_edges - 1].node);
 	req->ring->nr_edges -= req->nr_edges;
 	if (req->edges != &req->own_edge)
 		wsx_free_later(req->edges, fallout);
+}
+
+/* For a list of requests whose results are about to be posted. */
+void wsx_graph_leave(struct wsx_request *first, struct wsx_fallout *fallout)
+{
+	for (; first; first = first->next) {
+		if (first->linked)
+			wsx_leave_one(first, fallout);
+	}
 }
 
 /* The target may still succeed, if its operation is in its last step. */
@@ -311,6 +350,6 @@ s64 wsx_cancel_run(struct wsx_entry *entry)
 		wsx_wait_cancel(target);
 	}
 	spin_unlock(&req->ring->lock);
-	wsx_settle(&fallout);
+	wsx_settle(&fallout, false);
 	return all || target ? 0 : -EALREADY;
 }

@@ -8,11 +8,11 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "ring/ring.h"
 
-/* A request makes only a few allocations, so the charge for the request stands for small ones. */
-#define WSX_UNCOUNTED	512
+#define WSX_MOST_CONTIGUOUS SZ_512K
 
 static unsigned int user_memory_percent = 12;
 module_param(user_memory_percent, uint, 0644);
@@ -101,11 +101,14 @@ void *wsx_alloc(struct wsx_user *user, size_t size)
 
 	/* Slabs of these sizes keep the alignment. */
 	size = max(struct_size(memory, bytes, size), 2 * sizeof(*memory));
-	if (size <= WSX_UNCOUNTED)
-		user = NULL;
-	if (size > INT_MAX || (user && !wsx_charge_user(user, size)))
+	if (size > INT_MAX)
 		return NULL;
-	memory = kvmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	/* What a slab would round up to. Above that, whole pages come from vmalloc. */
+	size = size <= WSX_MOST_CONTIGUOUS ? kmalloc_size_roundup(size) : PAGE_ALIGN(size);
+	if (user && !wsx_charge_user(user, size))
+		return NULL;
+	memory = size <= WSX_MOST_CONTIGUOUS ? kvmalloc(size, GFP_KERNEL_ACCOUNT) :
+					       __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!memory) {
 		wsx_uncharge_user(user, size);
 		return NULL;

@@ -6,6 +6,7 @@
 
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/math.h>
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 
@@ -135,6 +136,16 @@ int wsx_operands_get(struct wsx_request *req)
 	return err;
 }
 
+/* A copy onto itself would read what it had written, and might never find the end. */
+static bool wsx_operands_overlap(const struct wsx_request *req)
+{
+	const struct wsx_operand *in = &req->entry.sqe.in, *out = &req->entry.sqe.out;
+
+	return req->in.class == WSX_STORAGE && req->out.class == WSX_STORAGE &&
+	       req->in.file->f_mapping == req->out.file->f_mapping &&
+	       abs_diff(in->start, out->start) < min(in->len, out->len);
+}
+
 /* Before the first run. */
 int wsx_operands_begin(struct wsx_request *req)
 {
@@ -142,6 +153,8 @@ int wsx_operands_begin(struct wsx_request *req)
 	int err;
 
 	req->end = out->start;
+	if (wsx_operands_overlap(req))
+		return -EINVAL;
 	if (!req->linked)
 		return 0;
 	err = wsx_check_range(in, &req->in) ?: wsx_check_range(out, &req->out) ?:

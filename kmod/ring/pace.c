@@ -14,7 +14,7 @@
 #include "sched/sched.h"
 
 #define WSX_BRISK_NS	200000
-#define WSX_SPIN_NS	50000
+#define WSX_SPIN_NS	100000
 #define WSX_LOOK_NS	100
 #define WSX_RELAX_NS	2000
 #define WSX_FREE_MISSES	4

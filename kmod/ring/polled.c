@@ -19,6 +19,8 @@
 #define WSX_POLL_IDLE_NS	2000000
 /* One turn of the task, and all the patience that it has while its CPU is wanted. */
 #define WSX_POLL_TURN_NS	50000
+/* At the ring, for each look at anything else. */
+#define WSX_POLL_LOOKS		512
 
 /* No system call checks these entries, so the thread that started the task stands in. */
 static bool wsx_polled_allowed(struct wsx_ring *ring)
@@ -78,14 +80,17 @@ static bool wsx_polled_stop(struct wsx_ring *ring)
 static bool wsx_polled_spin(struct wsx_ring *ring)
 {
 	u64 start = wsx_host_clock();
+	unsigned int looks;
 
-	while (!wsx_polled_submit(ring)) {
+	for (looks = 1; !wsx_has_entries(&ring->mapped); looks++) {
+		if (looks % WSX_POLL_LOOKS)
+			continue;
 		if (wsx_has_work(ring->ex[0], false) || need_resched() ||
 		    wsx_host_clock() - start > WSX_POLL_TURN_NS)
 			return false;
 		cpu_relax();
 	}
-	return true;
+	return wsx_polled_submit(ring);
 }
 
 static void wsx_polled_task(struct wsx_task *task)

@@ -3,14 +3,14 @@
  * A ready request's path to its one completion.
  *
  * A task runs a bundle: one request, or a run of small ones. A bundle's results
- * are posted under one lock, and with one wake-up.
+ * are posted under one lock, and with one wake-up. For a few rounds, the same task
+ * goes on with small requests that this has made ready.
  */
-
-#include <linux/sched/signal.h>
 
 #include "ring/ring.h"
 
-#define WSX_MAX_BUNDLE 64
+#define WSX_MAX_BUNDLE	64
+#define WSX_MAX_ROUNDS	8
 
 static __always_inline void wsx_tasks_add(struct wsx_tasks *tasks, struct wsx_task *task)
 {
@@ -25,7 +25,7 @@ static bool wsx_spawn_pinned(struct wsx_request *req)
 {
 	const struct wsx_sqe *sqe = &req->entry.sqe;
 
-	return sqe->flags & WSX_SQE_PINNED && !req->res &&
+	return sqe->flags & WSX_SQE_PINNED && !req->err &&
 	       wsx_spawn_on(req->ring->ex[req->io], sqe->cpu, &req->task);
 }
 
@@ -43,7 +43,7 @@ void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct
 	while ((req = ready)) {
 		ready = req->next;
 		req->next = NULL;
-		if (unlikely(req->res) && refused) {
+		if (unlikely(req->err) && refused) {
 			wsx_list_add(refused, req);
 		} else if (req->small && room) {
 			bundle_end->next = req;
@@ -62,20 +62,24 @@ void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct
 	}
 }
 
-/* After the unlock. The ring lives only until the last of the ready requests is spawned. */
-void wsx_settle(struct wsx_fallout *fallout)
+/*
+ * After the unlock. With @keep, it may return a small bundle for the caller to
+ * run. The ring lives only until the last of the ready requests is spawned.
+ */
+struct wsx_task *wsx_settle(struct wsx_fallout *fallout, bool keep)
 {
 	struct wsx_executor *ex[2];
 	struct wsx_tasks tasks[2];
-	struct wsx_task *task;
+	struct wsx_task *task, *kept;
 	unsigned int io;
 
 	if (fallout->unused)
 		wsx_free_unused(fallout->unused);
 	if (!fallout->ready.first)
-		return;
+		return NULL;
 	memcpy(ex, fallout->ready.first->ring->ex, sizeof(ex));
 	wsx_make_tasks(fallout->ready.first, tasks, NULL);
+	kept = keep ? wsx_take_small(&tasks[0]) : NULL;
 	for (io = 0; io < 2; io++) {
 		while (tasks[io].count--) {
 			task = tasks[io].first;
@@ -83,6 +87,7 @@ void wsx_settle(struct wsx_fallout *fallout)
 			wsx_spawn(ex[io], task);
 		}
 	}
+	return kept;
 }
 
 /* For a request that has more to do. It is in flight, and so keeps the ring alive. */
@@ -97,21 +102,19 @@ void wsx_respawn(struct wsx_request *req)
 /* Lets go of all that the program can see the request hold. */
 static __always_inline void wsx_let_go(struct wsx_request *req)
 {
-	struct wsx_stream *stream = req->linked ? wsx_stream_of(req) : NULL;
-
-	if (req->holds) {
-		if (req->wait)
-			wsx_wait_free(req);
-		wsx_operands_put(req);
-	}
-	if (stream)
-		wsx_leave_stream(req, stream);
+	if (!req->holds)
+		return;
+	if (req->wait)
+		wsx_wait_free(req);
+	wsx_operands_put(req);
+	if (wsx_stream_of(req))
+		wsx_leave_stream(req, wsx_stream_of(req));
 	if (req->entry.state)
 		wsx_free(req->entry.state);
 }
 
 /* Posts the results of a list of requests, and starts whatever waited for them. */
-static __always_inline void wsx_complete(struct wsx_request *req)
+static __always_inline struct wsx_task *wsx_complete(struct wsx_request *req, bool linked, bool keep)
 {
 	unsigned int count = 0, mapped = 0, batched = 0;
 	struct wsx_ring *ring = req->ring;
@@ -120,10 +123,10 @@ static __always_inline void wsx_complete(struct wsx_request *req)
 
 	wsx_fallout_init(&fallout);
 	spin_lock(&ring->lock);
+	if (linked)
+		wsx_graph_leave(req, &fallout);
 	for (; req; req = next, count++) {
 		next = req->next;
-		if (req->linked)
-			wsx_graph_leave(req, &fallout);
 		if (!req->batch) {
 			wsx_mapped_post(&ring->mapped, req, mapped++);
 		} else if (next && next->batch == req->batch) {
@@ -137,7 +140,7 @@ static __always_inline void wsx_complete(struct wsx_request *req)
 		wsx_mapped_publish(ring, mapped);
 	wsx_ring_landed(ring, count);
 	spin_unlock(&ring->lock);
-	wsx_settle(&fallout);
+	return linked ? wsx_settle(&fallout, keep) : NULL;
 }
 
 /* Completes a request that is in no bundle. */
@@ -146,55 +149,50 @@ void wsx_finish(struct wsx_request *req, s64 res)
 	req->res = res;
 	req->next = NULL;
 	wsx_let_go(req);
-	wsx_complete(req);
-}
-
-/* One call of the operation. */
-s64 wsx_step(struct wsx_request *req)
-{
-	s64 res = req->op->run(&req->entry);
-
-	/* The worker is being stopped, frozen or killed: none is this entry's error. */
-	if (unlikely(res == -ERESTARTSYS || res == -EINTR) && signal_pending(current))
-		return WSX_AGAIN;
-	return res;
+	wsx_complete(req, req->linked, false);
 }
 
 /* Bytes that have gone down a pipe cannot be taken back, so the program is told of them. */
 static s64 wsx_cancelled_result(struct wsx_request *req)
 {
-	req->cut_short = req->holds && req->out.class & (WSX_PIPE | WSX_SOCKET) &&
-			 req->entry.progress;
-	return req->cut_short ? req->entry.progress : -ECANCELED;
+	if (!req->holds || !(req->out.class & (WSX_PIPE | WSX_SOCKET)) || !req->entry.progress)
+		return -ECANCELED;
+	req->cut_short = true;
+	return req->entry.progress;
 }
 
 /* Returns 0 if the operation should now run. */
 static s64 wsx_begin(struct wsx_request *req)
 {
-	struct wsx_stream *stream = req->linked ? wsx_stream_of(req) : NULL;
+	struct wsx_stream *stream = wsx_stream_of(req);
 	int err = stream ? wsx_enter_stream(req, stream) : 0;
 
 	req->begun = true;
-	if (req->res || err || !req->holds || wsx_is_cancelled(req))
-		return req->res ?: err;
+	if (req->err || err || wsx_is_cancelled(req))
+		return req->err ?: err;
 	return wsx_operands_begin(req) ?: req->entry.sqe.grain ? wsx_split(req) : 0;
 }
 
 static __always_inline s64 wsx_advance(struct wsx_request *req)
 {
-	s64 res = req->res;
+	s64 res = req->err;
 
-	if ((req->holds || (req->linked && req->entry.sqe.stream)) && !req->begun)
+	/* With nothing to hold or to wait for, it is too brief to cancel. */
+	if (likely(!(req->holds | req->linked)))
+		return res ?: wsx_step(req);
+	if (req->holds && !req->begun)
 		res = wsx_begin(req);
 	if (unlikely(res))
 		return res;
 	return unlikely(wsx_is_cancelled(req)) ? wsx_cancelled_result(req) : wsx_step(req);
 }
 
-void wsx_run_bundle(struct wsx_task *task)
+/* Runs a bundle, and returns as wsx_settle(). */
+struct wsx_task *wsx_run_round(struct wsx_task *bundle, bool keep)
 {
-	struct wsx_request *req, *next = container_of(task, struct wsx_request, task);
+	struct wsx_request *req, *next = container_of(bundle, struct wsx_request, task);
 	struct wsx_list done;
+	bool linked = false;
 	s64 res;
 
 	wsx_list_init(&done);
@@ -203,12 +201,21 @@ void wsx_run_bundle(struct wsx_task *task)
 		res = wsx_advance(req);
 		if (likely(res > WSX_PARKED)) {
 			req->res = res;
+			linked |= req->linked;
 			wsx_let_go(req);
 			wsx_list_add(&done, req);
 		} else if (res == WSX_AGAIN) {
 			wsx_respawn(req);
 		}
 	}
-	if (done.first)
-		wsx_complete(done.first);
+	return done.first ? wsx_complete(done.first, linked, keep) : NULL;
+}
+
+void wsx_run_bundle(struct wsx_task *task)
+{
+	unsigned int rounds = WSX_MAX_ROUNDS;
+
+	do {
+		task = wsx_run_round(task, --rounds);
+	} while (task);
 }

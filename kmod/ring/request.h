@@ -44,48 +44,60 @@ struct wsx_resource {
 
 /* One dependency, on its list of dependants until it has ended. All L. */
 struct wsx_edge {
-	struct list_head node;
+	struct hlist_node node;
 	union {
 		struct wsx_id *id;	/* until wsx_graph_join() */
 		struct wsx_request *to;
 	};
 };
 
+/* Unless it holds or is linked, its first cache line is all that travels to the worker. */
 struct wsx_request {
-	struct wsx_task task;		/* also links it while it is free */
+	union {
+		struct wsx_task task;	/* also links it while it is free */
+		struct {
+			struct wsx_task *link;
+			s64 res;	/* once it has run for the last time */
+		};
+	};
 	struct wsx_request *next;	/* on a list, or in its task's bundle */
 	struct wsx_ring *ring;
 	struct wsx_batch *batch;	/* its WSX_IOC_RUN call, or NULL */
 	const struct wsx_op *op;
-	s64 res;			/* an error found before it ran; later, the result */
+	u64 user_data;
+	s16 err;			/* found before it ran */
 	bool holds;			/* the fields so marked are in use */
 	bool linked;			/* likewise */
+	bool in_line;			/* likewise */
 	bool small;			/* it may share a task */
 	bool io;			/* which of the ring's executors runs it */
-	bool begun;
 	bool cancelled;			/* L to write */
-	bool cut_short;			/* its result is a count, and yet a failure */
 
 	u64 number;			/* in the order of submission */
+	/* linked, and L */
+	struct wsx_id *id;
+	struct hlist_head dependants;
+	struct wsx_edge *edges;
+	struct wsx_edge own_edge;
+	unsigned int awaited;		/* dependencies, and the one before it in line */
+	unsigned int nr_edges : 31;
+	unsigned int watches : 1;	/* its last edge leads to @target, and is not awaited */
+
+	/* in_line, and L */
+	struct wsx_request **line;	/* where its stream or strand keeps its last request */
+	struct wsx_request *successor;	/* the next one there */
+
 	struct wsx_entry entry;
 
 	/* holds */
 	struct wsx_resource in;
 	struct wsx_resource out;
+	bool begun;
+	bool cut_short;			/* its result is a count, and yet a failure */
 	u64 written;			/* bytes of output to memory */
 	u64 end;			/* the offset after its output to storage */
 	struct wsx_wait *wait;		/* L: since it first parked */
-
-	/* linked, and L */
-	struct wsx_id *id;
-	struct list_head dependants;
-	struct wsx_request **line;	/* where its stream or strand keeps its last request */
-	struct wsx_request *successor;	/* the next one there */
-	struct wsx_request *target;	/* of WSX_OP_CANCEL, until that has ended */
-	unsigned int awaited;		/* dependencies, and the one before it in line */
-	unsigned int nr_edges;
-	struct wsx_edge *edges;
-	struct wsx_edge own_edge;
+	struct wsx_request *target;	/* L: of WSX_OP_CANCEL, until that has ended */
 } ____cacheline_aligned_in_smp;
 
 static __always_inline struct wsx_request *wsx_request_of(struct wsx_entry *entry)

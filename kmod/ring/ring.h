@@ -14,7 +14,9 @@
 
 #include <linux/kref.h>
 #include <linux/mutex.h>
+#include <linux/nospec.h>
 #include <linux/poll.h>
+#include <linux/sched/signal.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
@@ -123,6 +125,8 @@ struct wsx_ring {
 	unsigned int nr_files;		/* likewise */
 	unsigned long charged_pages;	/* S: against RLIMIT_MEMLOCK */
 	struct xarray ids;		/* S: blocks of them, whose contents are L */
+	struct wsx_id *last_block;	/* S: the last one used, or NULL */
+	u32 last_block_index;		/* S */
 	bool sought_codecs;		/* S */
 	DECLARE_BITMAP(denied, WSX_NR_OPCODES);		/* S */
 	const struct wsx_op *ops[WSX_NR_OPCODES];	/* S: each holds its module */
@@ -136,6 +140,7 @@ struct wsx_ring {
 	u32 last_ticket;		/* L */
 	struct list_head interrupted;	/* L: batches whose caller took a signal */
 	struct list_head waits;		/* L */
+	unsigned int nr_waits;		/* L */
 	atomic64_t bytes_read;
 
 	struct wsx_mapped mapped ____cacheline_aligned_in_smp;
@@ -170,6 +175,7 @@ struct wsx_submission {
 	struct wsx_ring *ring;
 	struct wsx_list held_back;
 	unsigned int weight;	/* of those: one for each, and for each dependency */
+	unsigned int edges;	/* of all so far */
 	unsigned int wanted;	/* workers */
 	bool linked;		/* some of those are */
 	bool will_wait;
@@ -196,6 +202,19 @@ static __always_inline void wsx_fallout_init(struct wsx_fallout *fallout)
 {
 	wsx_list_init(&fallout->ready);
 	fallout->unused = NULL;
+}
+
+/* Takes the first task if it is a bundle of small requests. */
+static __always_inline struct wsx_task *wsx_take_small(struct wsx_tasks *tasks)
+{
+	struct wsx_task *task;
+
+	if (!tasks->count || !container_of(tasks->first, struct wsx_request, task)->small)
+		return NULL;
+	task = tasks->first;
+	tasks->first = task->next;
+	tasks->count--;
+	return task;
 }
 
 static inline bool wsx_ring_is_system(const struct wsx_ring *ring)
@@ -261,6 +280,12 @@ void wsx_free(void *bytes);
 void wsx_free_later(void *bytes, struct wsx_fallout *fallout);
 void wsx_free_unused(struct wsx_memory *unused);
 
+/* For memory that ends with its request. The charge for the request stands for a little more. */
+static inline void *wsx_alloc_for(struct wsx_request *req, size_t size)
+{
+	return wsx_alloc(size > sizeof(*req) / 2 ? req->ring->user : NULL, size);
+}
+
 /* opcodes.c */
 const struct wsx_op *wsx_opcodes_find(struct wsx_ring *ring, unsigned int opcode);
 int wsx_opcodes_probe(struct wsx_ring *ring, struct wsx_opcodes *opcodes);
@@ -275,16 +300,27 @@ void wsx_submit_end(struct wsx_submission *sub, struct wsx_tally *tally, u32 tar
 
 /* request.c */
 void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct wsx_list *refused);
-void wsx_settle(struct wsx_fallout *fallout);
+struct wsx_task *wsx_settle(struct wsx_fallout *fallout, bool keep);
+struct wsx_task *wsx_run_round(struct wsx_task *bundle, bool keep);
 void wsx_run_bundle(struct wsx_task *task);
 void wsx_respawn(struct wsx_request *req);
 void wsx_finish(struct wsx_request *req, s64 res);
-s64 wsx_step(struct wsx_request *req);
+
+/* One call of the operation. */
+static __always_inline s64 wsx_step(struct wsx_request *req)
+{
+	s64 res = req->op->run(&req->entry);
+
+	/* The worker is being stopped, frozen or killed: none is this entry's error. */
+	if (unlikely(res == -ERESTARTSYS || res == -EINTR) && signal_pending(current))
+		return WSX_AGAIN;
+	return res;
+}
 
 /* graph.c */
 int wsx_graph_prepare(struct wsx_request *req, int err);
-void wsx_graph_join(struct wsx_request *req, struct wsx_fallout *fallout);
-void wsx_graph_leave(struct wsx_request *req, struct wsx_fallout *fallout);
+void wsx_graph_join(struct wsx_request *first, struct wsx_fallout *fallout);
+void wsx_graph_leave(struct wsx_request *first, struct wsx_fallout *fallout);
 void wsx_graph_free(struct wsx_ring *ring);
 
 /* wait.c */
@@ -303,9 +339,18 @@ bool wsx_pace_is_brisk(struct wsx_pace *pace);
 void wsx_pace_spin(struct wsx_pace *pace, struct wsx_tally *tally, u32 target, bool woke);
 
 /* stream.c */
-struct wsx_stream *wsx_stream_of(struct wsx_request *req);
 int wsx_enter_stream(struct wsx_request *req, struct wsx_stream *stream);
 void wsx_leave_stream(struct wsx_request *req, struct wsx_stream *stream);
+
+/* NULL if it names none, or one that does not exist. */
+static __always_inline struct wsx_stream *wsx_stream_of(struct wsx_request *req)
+{
+	u32 index = req->entry.sqe.stream - 1;
+
+	if (likely(index >= WSX_MAX_STREAMS))
+		return NULL;
+	return &req->ring->streams[array_index_nospec(index, WSX_MAX_STREAMS)];
+}
 
 /* operand.c */
 int wsx_operands_get(struct wsx_request *req);
@@ -368,7 +413,7 @@ static __always_inline void wsx_mapped_post(struct wsx_mapped *mapped, struct ws
 	struct wsx_cqe *cqe = &mapped->cqes[(mapped->posted.count + offset) &
 					    (mapped->cq_entries - 1)];
 
-	WRITE_ONCE(cqe->user_data, req->entry.sqe.user_data);
+	WRITE_ONCE(cqe->user_data, req->user_data);
 	WRITE_ONCE(cqe->res, req->res);
 	req->task.next = mapped->returned;
 	mapped->returned = &req->task;

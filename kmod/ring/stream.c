@@ -5,19 +5,7 @@
  * those after it fail and no result covers only part of the input.
  */
 
-#include <linux/nospec.h>
-
 #include "ring/ring.h"
-
-/* NULL if it names none, or one that does not exist. */
-struct wsx_stream *wsx_stream_of(struct wsx_request *req)
-{
-	u32 index = req->entry.sqe.stream - 1;
-
-	if (index >= WSX_MAX_STREAMS)
-		return NULL;
-	return &req->ring->streams[array_index_nospec(index, WSX_MAX_STREAMS)];
-}
 
 /* When the piece's turn has come. */
 int wsx_enter_stream(struct wsx_request *req, struct wsx_stream *stream)
@@ -26,7 +14,7 @@ int wsx_enter_stream(struct wsx_request *req, struct wsx_stream *stream)
 	stream->state = NULL;
 	if (stream->failed)
 		return -ECANCELED;
-	return !req->res && req->entry.state && req->op != stream->op ? -EINVAL : 0;
+	return !req->err && req->entry.state && req->op != stream->op ? -EINVAL : 0;
 }
 
 /* After its last run. Keeps its state if the message goes on. */

@@ -64,9 +64,10 @@ static int wsx_provide_workers(struct wsx_submission *sub, struct wsx_request *r
 	if (err)
 		return err;
 	req->io = io;
-	if (req->holds && !sub->may_block[io])
+	if ((req->op->in || req->op->out || req->op->owner) && !sub->may_block[io]) {
+		sub->may_block[io] = true;
 		wsx_owned_allow_spares(&crew->owned[io]);
-	sub->may_block[io] |= req->holds;
+	}
 	return 0;
 }
 
@@ -83,8 +84,11 @@ static void wsx_start_holding(struct wsx_request *req)
 	req->holds = true;
 	req->in = (struct wsx_resource){};
 	req->out = (struct wsx_resource){};
+	req->begun = false;
+	req->cut_short = false;
 	req->written = 0;
 	req->wait = NULL;
+	req->target = NULL;
 }
 
 static __always_inline int wsx_prepare(struct wsx_submission *sub, struct wsx_request *req)
@@ -104,7 +108,7 @@ static __always_inline int wsx_prepare(struct wsx_submission *sub, struct wsx_re
 		return -EINVAL;
 	req->op = op;
 
-	if (op->in || op->out || !(op->flags & WSX_OP_BRIEF)) {
+	if (op->in || op->out || op->owner || !(op->flags & WSX_OP_BRIEF)) {
 		wsx_start_holding(req);
 	} else if (likely(!(sqe->flags | sqe->stream | sqe->cpu | sqe->strand | sqe->grain))) {
 		req->small = true;
@@ -152,26 +156,20 @@ int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned
 /* Adds what was held back to the graph, under one lock, and returns those that are ready. */
 static struct wsx_request *wsx_submit_link(struct wsx_submission *sub)
 {
-	struct wsx_request *req, *next;
 	struct wsx_fallout fallout;
 
 	wsx_fallout_init(&fallout);
 	spin_lock(&sub->ring->lock);
-	for (req = sub->held_back.first; req; req = next) {
-		next = req->next;
-		if (req->linked)
-			wsx_graph_join(req, &fallout);
-		else
-			wsx_list_add(&fallout.ready, req);
-	}
+	wsx_graph_join(sub->held_back.first, &fallout);
 	spin_unlock(&sub->ring->lock);
-	wsx_free_unused(fallout.unused);
+	if (fallout.unused)
+		wsx_free_unused(fallout.unused);
 	return fallout.ready.first;
 }
 
 static void wsx_submit_flush(struct wsx_submission *sub, bool will_sleep)
 {
-	struct wsx_tasks tasks[2], *own = &tasks[0];
+	struct wsx_tasks tasks[2];
 	struct wsx_list refused;
 	unsigned int io;
 
@@ -181,12 +179,8 @@ static void wsx_submit_flush(struct wsx_submission *sub, bool will_sleep)
 	sub->weight = 0;
 	sub->linked = false;
 
-	if (sub->own && !*sub->own && own->count &&
-	    container_of(own->first, struct wsx_request, task)->small) {
-		*sub->own = own->first;
-		own->first = own->first->next;
-		own->count--;
-	}
+	if (sub->own && !*sub->own)
+		*sub->own = wsx_take_small(&tasks[0]);
 	for (io = 0; io < 2; io++) {
 		if (tasks[io].count)
 			sub->woke |= wsx_spawn_list(sub->ring->ex[io], tasks[io].first,
@@ -194,7 +188,7 @@ static void wsx_submit_flush(struct wsx_submission *sub, bool will_sleep)
 	}
 	/* That only completes them. */
 	if (refused.first)
-		wsx_run_bundle(&refused.first->task);
+		wsx_run_round(&refused.first->task, false);
 }
 
 /* If the caller will wait, it is for @tally to count @target. */
@@ -218,23 +212,31 @@ void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_
 	req->batch = batch;
 	req->holds = false;
 	req->linked = false;
+	req->in_line = false;
 	req->small = false;
 	req->io = false;
-	req->begun = false;
 	req->cancelled = false;
-	req->cut_short = false;
+	req->user_data = sqe->user_data;
 	req->number = sub->ring->submitted++;
 	req->entry.state = NULL;
 	req->entry.progress = 0;
 	err = wsx_prepare(sub, req);
 	if (sqe->id | sqe->nr_after | sqe->after | sqe->stream | sqe->strand |
 	    (sqe->flags & WSX_SQE_AFTER_LIST) || sqe->opcode == WSX_OP_CANCEL) {
+		/* Even a piece that is refused takes over its stream's state. */
+		if (sqe->stream && !req->holds)
+			wsx_start_holding(req);
+		/* Looking them up takes time, even if all have ended. */
+		if (!err && sqe->nr_after <= WSX_MAX_AFTER &&
+		    sub->edges + sqe->nr_after > WSX_MAX_EDGES)
+			err = -EBUSY;
+		sub->edges += err ? 0 : min_t(u32, sqe->nr_after, WSX_MAX_AFTER);
 		err = wsx_graph_prepare(req, err);
 		sub->linked = true;
 		sub->weight += req->nr_edges / 16;
 	}
 	/* A signal kept a worker from starting, and the call is past restarting. */
-	req->res = err == -ERESTARTNOINTR ? -EINTR : err;
+	req->err = err == -ERESTARTNOINTR ? -EINTR : err;
 
 	wsx_list_add(&sub->held_back, req);
 	if (++sub->weight >= WSX_SPAWN_EVERY) {

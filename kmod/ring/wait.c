@@ -5,10 +5,16 @@
 
 #include "ring/ring.h"
 
+/* A socket with an error queued polls as ready, and yet has nothing. Then it gets a rest. */
+#define WSX_MOST_IN_VAIN	3
+#define WSX_REST_NS		(10 * NSEC_PER_MSEC)
+
 struct wsx_wait {
 	struct wsx_poll poll;
 	struct wsx_request *req;
 	struct list_head node;
+	u64 progress;		/* the request's, when the file last seemed ready at once */
+	unsigned int in_vain;	/* how often in a row it has */
 };
 
 static void wsx_wait_over(struct wsx_task *task)
@@ -19,19 +25,24 @@ static void wsx_wait_over(struct wsx_task *task)
 static int wsx_wait_add(struct wsx_request *req)
 {
 	struct wsx_ring *ring = req->ring;
-	struct wsx_wait *wait = wsx_alloc(ring->user, sizeof(*wait));
+	struct wsx_wait *wait = wsx_alloc_for(req, sizeof(*wait));
+	bool full;
 
 	if (!wait)
 		return -ENOMEM;
 	wsx_poll_init(&wait->poll, ring->ex[req->io], wsx_wait_over);
 	wait->req = req;
+	wait->progress = 0;
+	wait->in_vain = 0;
 	spin_lock(&ring->lock);
+	/* The limit bounds the time that wsx_cancel_below() holds the lock. */
+	full = ++ring->nr_waits > WSX_MAX_WAITS;
 	req->wait = wait;
 	list_add(&wait->node, &ring->waits);
 	if (wsx_is_cancelled(req))
 		wsx_poll_cancel(&wait->poll);
 	spin_unlock(&ring->lock);
-	return 0;
+	return full ? -EBUSY : 0;
 }
 
 /*
@@ -41,10 +52,21 @@ static int wsx_wait_add(struct wsx_request *req)
 s64 wsx_wait_for(struct wsx_request *req, struct file *file, __poll_t events, u64 timeout_ns)
 {
 	int err = req->wait ? 0 : wsx_wait_add(req);
+	struct wsx_wait *wait = req->wait;
+	unsigned int in_vain;
 
-	err = err ?: wsx_poll_or_park(&req->wait->poll, file, events, timeout_ns);
+	if (err)
+		return err;
+	in_vain = wait->progress == req->entry.progress ? wait->in_vain : 0;
+	wait->in_vain = 0;
+	if (in_vain < WSX_MOST_IN_VAIN)
+		err = wsx_poll_or_park(&wait->poll, file, events, timeout_ns);
+	else
+		err = wsx_poll_or_park(&wait->poll, NULL, 0, WSX_REST_NS);
 	if (err == -EINPROGRESS)
 		return WSX_PARKED;
+	wait->progress = req->entry.progress;
+	wait->in_vain = in_vain + 1;
 	return err == -ENOMEM ? err : WSX_AGAIN;
 }
 
@@ -54,6 +76,7 @@ void wsx_wait_free(struct wsx_request *req)
 
 	spin_lock(&req->ring->lock);
 	req->wait = NULL;
+	req->ring->nr_waits--;
 	list_del(&wait->node);
 	spin_unlock(&req->ring->lock);
 	wsx_free(wait);

@@ -75,9 +75,13 @@ static struct wsx_task *wsx_steal_queued(struct wsx_p *p, struct wsx_p *victim)
 	if (!haul.count) {
 		haul = wsx_fifo_take(&victim->inbox, &p->queue, WSX_QUEUE_HALF);
 		wsx_count(p, stolen_inbox, haul.count);
-		/* A held P's producer is waiting for these very tasks. */
-		if (haul.count > 1 && haul.count < WSX_QUEUE_HALF &&
-		    READ_ONCE(victim->state) != WSX_P_HELD)
+		/* Reading the state takes a cache line from the producer. */
+		if (!haul.count || (haul.count == 1 && p->spin_ns == WSX_SPIN_MAX_NS))
+			return haul.first;
+		/* A held P's producer is waiting for these very tasks, and will soon bring more. */
+		if (READ_ONCE(victim->state) == WSX_P_HELD)
+			p->spin_ns = WSX_SPIN_MAX_NS;
+		else if (haul.count > 1 && haul.count < WSX_QUEUE_HALF)
 			p->drained_ns = wsx_host_clock();
 	}
 	return haul.first;

@@ -28,6 +28,8 @@ static void make_file(void)
 	if (fd)
 		return;
 	fd = open(directory, O_TMPFILE | O_RDWR, 0600);
+	if (fd < 0)
+		err(1, "%s", directory);
 	for (int i = 0; i < BLOCKS + MAX_BATCH; i++) {
 		blocks[0][i % (BLOCK / sizeof(uint64_t))] = rand_r(&seed);
 		expected_sum += i < BLOCKS ? XXH64(blocks[0], BLOCK, 0) : 0;
@@ -63,6 +65,9 @@ static long long wsx_round(struct wsx_ring *ring, unsigned int count)
 
 	if (wsx_submit_and_wait(ring, count) != (int)count)
 		errx(1, "wsx_submit_and_wait() fell short");
+	/* The teardown of an io_uring interrupts the thread that used it. */
+	while (wsx_cq_ready(ring) < count)
+		wsx_submit_and_wait(ring, count);
 	for (unsigned int i = 0; i < count; i++)
 		sum += wsx_cq_at(ring, i)->res;
 	wsx_cq_advance(ring, count);
@@ -134,7 +139,7 @@ double run_fan_in(const struct row *row, const char *contestant)
 	for (unsigned int done = 0; done <= row->count; done += row->batch) {
 		if ((is_wsx ? wsx_fan_in(&ring, row->batch) : io_uring_fan_in(&uring, row->batch)) !=
 		    row->batch * BLOCK)
-			errx(1, "a write fell short");
+			errx(1, "%s: a write fell short", contestant);
 		start = start ?: now_ns();
 	}
 	start = now_ns() - start;

@@ -44,6 +44,7 @@ struct frame {
 static struct {
 	struct wsx_ring *ring;
 	const struct compression *job;
+	struct stat source;
 	size_t block;
 	off_t size;		/* of an input that the workers read, or -1 */
 	bool workers_write;
@@ -182,31 +183,38 @@ static void await(const struct step *awaited)
 	}
 }
 
+/* Blocks are read in no order, so they would make a file that never was. */
+static void check_unchanged(void)
+{
+	struct stat now;
+
+	if (run.size >= 0 && S_ISREG(run.source.st_mode) && !fstat(run.job->fd, &now) &&
+	    (now.st_size != run.size || now.st_mtim.tv_sec != run.source.st_mtim.tv_sec ||
+	     now.st_mtim.tv_nsec != run.source.st_mtim.tv_nsec))
+		die("%s changed while it was read; to take it as it comes, use 'wsx compress - <FILE'",
+		    quote(run.job->name));
+}
+
 static void retire_frame(struct frame *frame)
 {
 	await(&frame->compress);
 	await(&frame->write);
+	check_unchanged();
 	if (frame->output)
 		write_all(frame->output, frame->compress.res);
 	run.retired++;
 }
 
-static bool same_time(struct timespec a, struct timespec b)
-{
-	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 void write_frames(struct wsx_ring *ring, const struct compression *job)
 {
 	struct step sync = { .done = true };
-	struct stat before, after;
 	struct wsx_sqe *sqe;
 
 	run.ring = ring;
 	run.job = job;
 	run.block = job->opcode == WSX_OP_LZ4 ? LZ4_BLOCK : ZSTD_BLOCK;
 	run.window = choose_window();
-	if (fstat(job->fd, &before))
+	if (fstat(job->fd, &run.source))
 		fail(false, errno);
 	choose_ways();
 
@@ -223,12 +231,7 @@ void write_frames(struct wsx_ring *ring, const struct compression *job)
 	while (run.retired < run.submitted)
 		retire_frame(&run.frames[run.retired % run.window]);
 	await(&sync);
-	if (!run.workers_write && job->output.is_new && fsync(job->output.fd))
+	/* A pipe or a terminal has nothing to sync. */
+	if (!run.workers_write && fsync(job->output.fd) && errno != EINVAL && errno != EROFS)
 		fail(true, errno);
-
-	/* Its blocks were read in no order, so they would make a file that never was. */
-	if (run.size >= 0 && S_ISREG(before.st_mode) && !fstat(job->fd, &after) &&
-	    (after.st_size != run.size || !same_time(before.st_mtim, after.st_mtim)))
-		die("%s changed while it was read; to take it as it comes, use 'wsx compress - <FILE'",
-		    quote(job->name));
 }

@@ -69,7 +69,7 @@ static void create(struct output *output, const struct stat *source)
 	mode_t mode = S_ISREG(source->st_mode) || S_ISBLK(source->st_mode) ? 0600 : 0666;
 	unsigned long long random = 0;
 
-	directory = dirname(must(strdup(output->name)));
+	directory = dirname(must(strdup(output->path)));
 	if (getrandom(&random, sizeof(random), GRND_INSECURE) < 0 ||
 	    asprintf(&hidden, "%s/.wsx-%016llx", directory, random) < 0)
 		fail(output);
@@ -89,25 +89,41 @@ static void create(struct output *output, const struct stat *source)
 	output->is_new = true;
 }
 
+static bool same_storage(const struct stat *a, const struct stat *b)
+{
+	if (S_ISBLK(a->st_mode) && S_ISBLK(b->st_mode))
+		return a->st_rdev == b->st_rdev;
+	return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 void output_open(struct output *output, const char *name, bool force, const struct stat *source)
 {
 	bool is_stdout = !strcmp(name, "-"), exists;
-	struct stat st;
+	struct stat st, out;
 
-	*output = (struct output){ is_stdout ? "standard output" : name, STDOUT_FILENO, false, force };
+	*output = (struct output){
+		.name = is_stdout ? "standard output" : name,
+		.path = name,
+		.fd = STDOUT_FILENO,
+		.force = force,
+	};
 	exists = !(is_stdout ? fstat(STDOUT_FILENO, &st) : stat(name, &st));
 	if (!exists && (is_stdout || errno != ENOENT || !*name || strchr(name, 0)[-1] == '/'))
 		fail(output);
-	if (exists && (S_ISREG(st.st_mode) || S_ISBLK(st.st_mode)) && st.st_dev == source->st_dev &&
-	    st.st_ino == source->st_ino)
+	if (exists && same_storage(&st, source))
 		die("%s is also the input", quote(output->name));
 
-	if (is_stdout) {
+	/* By another name, such as /dev/stdout. */
+	if (is_stdout || (exists && !fstat(STDOUT_FILENO, &out) && same_storage(&st, &out))) {
 		if (!force && isatty(STDOUT_FILENO))
 			die("standard output is a terminal; use -o, or --force");
 	} else if (!exists || S_ISREG(st.st_mode)) {
 		errno = EEXIST;
 		if (!force && (exists || !lstat(name, &st)))
+			fail(output);
+		/* A link stays, and what it names is replaced. */
+		output->path = exists ? realpath(name, NULL) : name;
+		if (!output->path)
 			fail(output);
 		create(output, source);
 	} else {
@@ -129,14 +145,14 @@ static int link_nameless(int fd, const char *name)
 static int give_name(const struct output *output)
 {
 	if (!hidden_exists && !output->force)
-		return link_nameless(output->fd, output->name);
+		return link_nameless(output->fd, output->path);
 	if (!hidden_exists && link_nameless(output->fd, hidden))
 		return -1;
 	hidden_exists = true;
-	if (!renameat2(AT_FDCWD, hidden, AT_FDCWD, output->name, output->force ? 0 : RENAME_NOREPLACE))
+	if (!renameat2(AT_FDCWD, hidden, AT_FDCWD, output->path, output->force ? 0 : RENAME_NOREPLACE))
 		return 0;
 	/* NFS takes no flags. */
-	return errno == EINVAL && !output->force ? link(hidden, output->name) : -1;
+	return errno == EINVAL && !output->force ? link(hidden, output->path) : -1;
 }
 
 void output_publish(struct output *output)

@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 
 struct output {
-	const char *name;
+	const char *name;	/* for messages */
+	const char *path;
 	int fd;
 	bool is_new;	/* a file of our own, and not a pipe or a device */
 	bool force;

@@ -31,13 +31,9 @@ static int set(struct wsx_ring *ring, unsigned long cmd, int value)
 static void follow_quota(struct wsx_ring *ring)
 {
 	int old = __atomic_load_n(&ring->quota, __ATOMIC_RELAXED), quota;
-	struct timespec now;
-	uint32_t second;
+	uint32_t second = time(NULL) + 1;
 
-	if (old == OWN_LIMIT || clock_gettime(CLOCK_MONOTONIC_COARSE, &now))
-		return;
-	second = now.tv_sec + 1;
-	if (__atomic_load_n(&ring->quota_read_at, __ATOMIC_RELAXED) == second ||
+	if (old == OWN_LIMIT || __atomic_load_n(&ring->quota_read_at, __ATOMIC_RELAXED) == second ||
 	    __atomic_exchange_n(&ring->quota_read_at, second, __ATOMIC_RELAXED) == second)
 		return;
 	quota = wsx_cpu_quota();
@@ -175,7 +171,7 @@ static int spin_or_enter(struct wsx_ring *ring, unsigned int wait_nr, const stru
 	for (unsigned int looks = 1; is_polling(ring); looks++) {
 		if (wsx_cq_ready(ring) >= wait_nr)
 			return 0;
-		if (looks % 256)
+		if (looks % 1024)
 			continue;
 		if (!until)
 			until = now_ns() + (timeout && !timeout->tv_sec && timeout->tv_nsec < SPIN_NS ?
@@ -219,6 +215,11 @@ int wsx_peek_cqe(struct wsx_ring *ring, struct wsx_cqe **cqe)
 	*cqe = NULL;
 	if (!ring->indices)
 		return -ENXIO;
+	/* A polling worker that found the completion ring full has left entries behind. */
+	if (!wsx_cq_ready(ring) && ring->params.flags & WSX_SETUP_POLLED && !is_polling(ring) &&
+	    __atomic_load_n(&ring->indices->sq_head, __ATOMIC_RELAXED) !=
+	    __atomic_load_n(&ring->indices->sq_tail, __ATOMIC_RELAXED))
+		enter(ring, 0, NULL);
 	if (!wsx_cq_ready(ring))
 		return -EAGAIN;
 	*cqe = wsx_cq_at(ring, 0);
