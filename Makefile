@@ -56,7 +56,8 @@ bench:
 	@tools/vm/modules $(KERNEL) WSX_DEVEL=1
 	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench native-bench peers
 	@build/bin/wsx-bench native build/native "$$ONLY" >build/bench.jsonl
-	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
+	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/selftests/client/stale_int3.ko \
+		-i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
 		-i $(MODULES)/tools/examples/modules/wsx_echo.ko $(addprefix -p ,$(PEERS)) \
 		-p sha256sum -p xargs -p zstd -d "$$tree" \
 		build/bin/wsx-bench guest "$$tree" "$$ONLY" >>build/bench.jsonl

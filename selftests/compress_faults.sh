@@ -15,7 +15,8 @@ test_sizes_levels_and_pipes()
 		yes 'some text' | head -c $size >data || true
 		wsx compress -f --lz4 data
 		lz4 -dc data.lz4 | cmp - data
-		wsx compress --lz4 - <data | lz4 -dc | cmp - data
+		wsx compress --lz4 - <data >piped.lz4
+		lz4 -dc piped.lz4 | cmp - data
 	done
 	wsx compress -l 15 data -o - | zstd -dc | cmp - data
 	wsx compress -l 1 <(cat data) -o piped.zst

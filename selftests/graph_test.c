@@ -230,7 +230,7 @@ TEST_F(graph, cancel_takes_an_entry_and_its_dependants_only)
 	for (int id = 1; id <= 5; id++) {
 		sqe = wsx_get_sqe(ring);
 		wsx_prep_op(sqe, id == 2 ? WSX_OP_SPIN : WSX_OP_TIMEOUT, HOUR);
-		named(sqe, id, (int[]){ 0, 0, 1, 3, 2 }[id - 1])->user_data = id;
+		named(sqe, id, id > 3 ? 7 - id : id / 3)->user_data = id;
 	}
 	ASSERT_EQ(5, wsx_submit(ring));
 	EXPECT_EQ(0, cancel(ring, 3));

@@ -44,7 +44,7 @@ struct wsx_owned {
 	struct task_struct *owner;
 	const struct wsx_owned_ops *ops;
 	void *user;
-	struct mutex lock;
+	struct mutex lock;	/* see above */
 	cpumask_var_t cpus;
 	unsigned int max_workers;
 	unsigned int nr_serving;

@@ -134,7 +134,9 @@ int wsx_buffers_register(struct wsx_ring *ring, const struct wsx_register *reg)
 		return -EINVAL;
 	if (reg->count > WSX_MAX_BUFFERS)
 		return -E2BIG;
-	return ring->pinned ? -EEXIST : wsx_pin_all(ring, u64_to_user_ptr(reg->buffers), reg->count);
+	if (ring->pinned)
+		return -EEXIST;
+	return wsx_pin_all(ring, u64_to_user_ptr(reg->buffers), reg->count);
 }
 
 int wsx_buffers_unregister(struct wsx_ring *ring)

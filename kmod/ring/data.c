@@ -128,7 +128,8 @@ s64 wsx_read_input(struct wsx_entry *entry, wsx_consume_fn *consume)
 	wsx_count_input(req, got);
 
 	if (!got || entry->progress == in->len ||
-	    (req->in.class == WSX_STORAGE && got < len && wsx_file_ends_at(req->in.file, pos + got)))
+	    (req->in.class == WSX_STORAGE && got < len &&
+	     wsx_file_ends_at(req->in.file, pos + got)))
 		return entry->progress;
 	return WSX_AGAIN;
 }

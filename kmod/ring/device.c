@@ -63,14 +63,15 @@ static int wsx_claim(struct wsx_ring *ring, unsigned int cmd, const union wsx_ar
 
 static int wsx_setup(struct file *file, struct wsx_params *params)
 {
+	struct wsx_ring *ring = file->private_data;
 	struct file *other __free(fput) = NULL;
 
 	if (!(params->flags & WSX_SETUP_ATTACH))
-		return params->attach_fd ? -EINVAL : wsx_ring_setup(file->private_data, params, NULL);
+		return params->attach_fd ? -EINVAL : wsx_ring_setup(ring, params, NULL);
 	other = fget(params->attach_fd);
 	if (!other || other->f_op != file->f_op)
 		return -EBADF;
-	return wsx_ring_setup(file->private_data, params, other->private_data);
+	return wsx_ring_setup(ring, params, other->private_data);
 }
 
 /* The commands that need submit_lock throughout. */

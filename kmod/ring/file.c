@@ -63,7 +63,8 @@ static int wsx_socket_class(struct socket *sock)
 {
 	int family = READ_ONCE(sock->sk->sk_family);
 
-	if ((family != AF_INET && family != AF_INET6 && family != AF_UNIX) || sock->type == SOCK_RAW)
+	if ((family != AF_INET && family != AF_INET6 && family != AF_UNIX) ||
+	    sock->type == SOCK_RAW)
 		return -EOPNOTSUPP;
 	/* Only the first outlasts a reset, and only the second is set for datagrams. */
 	if (READ_ONCE(sock->state) == SS_UNCONNECTED &&

@@ -19,7 +19,7 @@
 #define WSX_IDS_PER_BLOCK 120
 
 struct wsx_outcome {
-	s64 res;		/* or what a dependant fails with */
+	s64 res;		/* or what its dependants fail with */
 	u64 end;
 	struct wsx_data *data;
 };

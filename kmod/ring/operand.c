@@ -63,7 +63,7 @@ static int wsx_get_file(struct wsx_request *req, const struct wsx_operand *opera
 		return -EPERM;
 	/* The polling task has no descriptors, and whether it or the caller submits is chance. */
 	if (operand->kind == WSX_OPERAND_FILE)
-		return ring->polled && !req->batch ? -EPERM : wsx_file_get(operand->index, resource);
+		return ring->polled && !req->batch ? -EPERM : wsx_file_get(index, resource);
 	if (index >= ring->nr_files)
 		return -ENOENT;
 	*resource = ring->files[array_index_nospec(index, ring->nr_files)];

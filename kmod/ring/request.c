@@ -114,7 +114,8 @@ static __always_inline void wsx_let_go(struct wsx_request *req)
 }
 
 /* Posts the results of a list of requests, and starts whatever waited for them. */
-static __always_inline struct wsx_task *wsx_complete(struct wsx_request *req, bool linked, bool keep)
+static __always_inline struct wsx_task *wsx_complete(struct wsx_request *req, bool linked,
+						     bool keep)
 {
 	unsigned int count = 0, mapped = 0, batched = 0;
 	struct wsx_ring *ring = req->ring;

@@ -44,6 +44,11 @@ static bool wsx_placement_valid(const struct wsx_sqe *sqe, const struct wsx_op *
 	return sqe->stream <= WSX_MAX_STREAMS && op->flags & WSX_OP_STREAMS && !sqe->strand;
 }
 
+static bool wsx_system_serves(unsigned int cpu)
+{
+	return cpu < nr_cpu_ids && wsx_cpu_p(wsx_system, array_index_nospec(cpu, nr_cpu_ids));
+}
+
 /* Makes sure that the workers which @req needs exist. */
 static int wsx_provide_workers(struct wsx_submission *sub, struct wsx_request *req)
 {
@@ -53,9 +58,7 @@ static int wsx_provide_workers(struct wsx_submission *sub, struct wsx_request *r
 	int err = 0;
 
 	if (!crew)
-		return pinned && (sqe->cpu >= nr_cpu_ids ||
-				  !wsx_cpu_p(wsx_system, array_index_nospec(sqe->cpu, nr_cpu_ids))) ?
-		       -ENODEV : 0;
+		return pinned && !wsx_system_serves(sqe->cpu) ? -ENODEV : 0;
 	io = crew->nr_executors > 1 && req->op->flags & WSX_OP_IO;
 	if (pinned)
 		err = wsx_owned_reserve(&crew->owned[io], sqe->cpu);
@@ -134,9 +137,9 @@ int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned
 	int err;
 
 	lockdep_assert_held(&ring->submit_lock);
-	/* A stale count only starts a worker early. */
 	*sub = (struct wsx_submission){
 		.ring		= ring,
+		/* A stale count only starts a worker early. */
 		.wanted		= data_race(ring->in_flight) + count + (brisk || ring->polled),
 		.will_wait	= will_wait,
 	};

@@ -65,7 +65,7 @@ static unsigned int choose_window(void)
 	uint64_t ram = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 	/* The frame, and the compressor's tables. */
 	uint64_t cost = run.block * (run.job->level > 7 ? 6 : 2);
-	int cpus = MAX_FRAMES, quota = wsx_cpu_quota();
+	int cpus = MAX_FRAMES, quota = wsx_cpu_quota(0);
 	cpu_set_t set;
 
 	if (!sched_getaffinity(0, sizeof(set), &set))

@@ -27,7 +27,7 @@ static void remove_hidden(void)
 	hidden_exists = false;
 }
 
-static void interrupted(int number)
+static void on_signal(int number)
 {
 	static const char message[] = "\nwsx: interrupted, so there is no output file\n";
 
@@ -74,7 +74,7 @@ static void create(struct output *output, const struct stat *source)
 	    asprintf(&hidden, "%s/.wsx-%016llx", directory, random) < 0)
 		fail(output);
 	atexit(remove_hidden);
-	on_interruption(interrupted);
+	on_interruption(on_signal);
 
 	/* Naming it later takes /proc. */
 	output->fd = access("/proc/self/fd", X_OK) ? -1 : open(directory, O_TMPFILE | O_WRONLY, mode);

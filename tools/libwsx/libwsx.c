@@ -36,7 +36,7 @@ static void follow_quota(struct wsx_ring *ring)
 	if (old == OWN_LIMIT || __atomic_load_n(&ring->quota_read_at, __ATOMIC_RELAXED) == second ||
 	    __atomic_exchange_n(&ring->quota_read_at, second, __ATOMIC_RELAXED) == second)
 		return;
-	quota = wsx_cpu_quota();
+	quota = wsx_cpu_quota(0);
 	if (quota >= 0 && quota != old && !set(ring, WSX_IOC_SET_MAX_WORKERS, quota))
 		__atomic_compare_exchange_n(&ring->quota, &old, quota, false, __ATOMIC_RELAXED,
 					    __ATOMIC_RELAXED);

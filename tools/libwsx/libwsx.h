@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <wsx.h>
@@ -70,8 +71,8 @@ int wsx_unregister_files(struct wsx_ring *ring);
 /* Has the eventfd @fd, or none for -1, signalled when the completion ring gets results. */
 int wsx_set_eventfd(struct wsx_ring *ring, int fd);
 
-/* The CPUs that cpu.max grants this process, rounded up; 0 if it has no quota. */
-int wsx_cpu_quota(void);
+/* The CPUs that cpu.max grants the process @pid, or 0 for this one, rounded up; 0 for no quota. */
+int wsx_cpu_quota(pid_t pid);
 /* Replaces the default, which follows wsx_cpu_quota(). 0 is one worker for each CPU. */
 int wsx_set_max_workers(struct wsx_ring *ring, unsigned int count);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The CPU quota of the caller's cgroup. */
+/* The CPU quota of a process's cgroup. */
 
 #include <errno.h>
 #include <limits.h>
@@ -9,12 +9,14 @@
 
 #define MOUNT "/sys/fs/cgroup"
 
-/* Appends the caller's cgroup to @path. */
-static int find_cgroup(char *path, size_t room)
+/* Writes the cgroup's directory to @path, if the process has one. */
+static int find_cgroup(pid_t pid, char *path, size_t room)
 {
-	FILE *file = fopen("/proc/self/cgroup", "re");
 	char line[PATH_MAX];
+	FILE *file;
 
+	snprintf(line, sizeof(line), pid ? "/proc/%d/cgroup" : "/proc/self/cgroup", pid);
+	file = fopen(line, "re");
 	if (!file)
 		return -errno;
 	while (fgets(line, sizeof(line), file)) {
@@ -26,10 +28,10 @@ static int find_cgroup(char *path, size_t room)
 }
 
 /* The least of the cgroup's and its ancestors'. */
-int wsx_cpu_quota(void)
+int wsx_cpu_quota(pid_t pid)
 {
 	char path[sizeof(MOUNT) + PATH_MAX + sizeof("/cpu.max")] = MOUNT, *end;
-	int err = find_cgroup(path, sizeof(MOUNT) + PATH_MAX);
+	int err = find_cgroup(pid, path, sizeof(MOUNT) + PATH_MAX);
 	unsigned long long quota, period, least = INT_MAX;
 	FILE *file;
 
