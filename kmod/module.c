@@ -6,6 +6,7 @@
 
 #include "host/host.h"
 #include "host/kthread.h"
+#include "host/roster.h"
 #include "lib/timer.h"
 #include "ops/ops.h"
 #include "ring/ring.h"
@@ -46,6 +47,7 @@ static int __init wsx_init(void)
 	err = wsx_device_init();
 	if (err)
 		goto exit_hash;
+	wsx_roster_init();
 	return 0;
 
 exit_hash:
@@ -64,6 +66,7 @@ module_init(wsx_init);
 
 static void __exit wsx_exit(void)
 {
+	wsx_roster_exit();
 	wsx_device_exit();
 	wsx_timers_exit();
 	wsx_hash_exit();

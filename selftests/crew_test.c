@@ -84,6 +84,7 @@ TEST(threads_with_a_ring_each_share_one_set_of_workers)
 TEST(io_has_its_own_workers_when_asked)
 {
 	struct wsx_counters counters[2];
+	struct wsx_gauges gauges[3];
 	struct wsx_ring ring;
 	struct wsx_sqe sqe;
 
@@ -93,6 +94,8 @@ TEST(io_has_its_own_workers_when_asked)
 	EXPECT_EQ(0, run_one(&ring, &sqe));
 	ASSERT_EQ(2, wsx_get_stats(&ring, counters, 2, NULL));
 	EXPECT_TRUE(counters[0].tasks == 0 && counters[1].tasks == 1);
+	ASSERT_EQ(2, wsx_get_gauges(&ring, gauges, 3));
+	EXPECT_TRUE(gauges[0].ps == 1 && gauges[1].ps == 1 && !gauges[1].global_len);
 }
 
 static bool is_polling(struct wsx_ring *ring)

@@ -63,6 +63,7 @@ test_unloading_leaves_no_thread_and_the_tool_says_what_to_do()
 	without_wsx
 	[[ ! -e /dev/wsx && -z $(threads 'wsx.*') ]]
 	fails_with 'sudo insmod wsx.ko' wsx sum /dev/null
+	fails_with 'sudo insmod wsx.ko' wsx stat
 }
 
 test_tool_explains_a_missing_permission()

@@ -12,12 +12,13 @@ EXAMPLES := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
 
 tools: build/bin/wsx $(LIBWSX) $(EXAMPLES)
 
-build/lib/%.o: tools/libwsx/%.c tools/libwsx/libwsx.h uapi/wsx.h
+build/lib/%.o: tools/libwsx/%.c tools/libwsx/libwsx.h $(wildcard uapi/*.h)
 	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -fPIC -c -o $@ $<
 
 $(LIBWSX): $(LIBWSX_SOURCES:tools/libwsx/%.c=build/lib/%.o)
 	$(AR) rcs $@ $^
 
+build/bin/wsx: LDLIBS += -lncurses
 build/bin/wsx: $(wildcard tools/cli/*.[ch]) $(LIBWSX)
 	$(LINK)
 
@@ -32,13 +33,13 @@ build/bin/wsx-bench: $(wildcard tools/bench/*.[ch]) $(LIBWSX)
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard selftests/*_test.c))
 NATIVE := $(filter-out %/poll.c %/timer.c %/locks.c,$(wildcard kmod/sched/*.[ch] kmod/lib/*.[ch] \
 	  kmod/include/wsx/*.h tools/native/include/*/*.h tools/workloads/*.[ch])) \
-	  tools/native/threads.c tools/native/alarm.c uapi/wsx.h
+	  tools/native/threads.c tools/native/alarm.c $(wildcard uapi/*.h)
 
 NATIVE_TESTS := $(addprefix build/native/,stress forks locks answers)
 
 test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
-	       build/selftests/graph_test32 build/selftests/scale $(NATIVE_TESTS) \
-	       build/native/fork-wsx
+	       build/selftests/graph_test32 build/selftests/scale build/selftests/spinner \
+	       $(NATIVE_TESTS) build/native/fork-wsx
 
 build/selftests/% $(NATIVE_TESTS): private CPPFLAGS += -isystem $(KSELFTEST) -pthread \
 	-Wno-sign-compare -Wno-missing-field-initializers

@@ -293,58 +293,32 @@ struct wsx_opcodes {
 	__aligned_u64 bits[WSX_NR_OPCODES / 64];
 };
 
-/**
- * struct wsx_counters - what one P has done; new counters go at the end
- * @cpu: the P's CPU
- * @tasks: tasks started
- * @spawned: tasks that this P's own tasks spawned
- * @next: those of them that went to its next-task slot
- * @inbox: tasks taken from its own inbox
- * @global: tasks taken from the global queue
- * @stolen_queue: tasks taken from other Ps' local queues
- * @stolen_inbox: tasks taken from other Ps' inboxes
- * @stolen_next: tasks taken from other Ps' next-task slots
- * @steals: steals that won at least one task
- * @shed: tasks that overflowed to the global queue
- * @parks: times that it parked
- * @stolen_forks: jobs taken from fork stacks and groups
- * @handoffs: times that a spare thread took it over
- * @polled: tasks taken from the poller
- * @woken: tasks taken from the list of woken waiters
- * @pinned: tasks taken that were pinned to it
- * @weighings: times that it recomputed the executor's weights
- * @weight: its weight now, up to 1024
- * @latency_us: its mean queueing latency over the 10 s before the last weighing
- * @retired: 1 while it is out of service
- */
+/* A time goes in the first bucket n for which it is under 2^n µs, or else in the last. */
+#define WSX_BUCKETS 21
+
+#define WSX_COUNT(name, help)		__aligned_u64 name;
+#define WSX_LEVEL(name, help)		__aligned_u64 name;
+#define WSX_HISTOGRAM(name, help)	__aligned_u64 name[WSX_BUCKETS];
+
+/* What one P has done. */
 struct wsx_counters {
 	__aligned_u64 cpu;
-	__aligned_u64 tasks;
-	__aligned_u64 spawned;
-	__aligned_u64 next;
-	__aligned_u64 inbox;
-	__aligned_u64 global;
-	__aligned_u64 stolen_queue;
-	__aligned_u64 stolen_inbox;
-	__aligned_u64 stolen_next;
-	__aligned_u64 steals;
-	__aligned_u64 shed;
-	__aligned_u64 parks;
-	__aligned_u64 stolen_forks;
-	__aligned_u64 handoffs;
-	__aligned_u64 polled;
-	__aligned_u64 woken;
-	__aligned_u64 pinned;
-	__aligned_u64 weighings;
-	__aligned_u64 weight;
-	__aligned_u64 latency_us;
-	__aligned_u64 retired;
+#include "wsx_counters.h"
 };
 
+/* What belongs to an executor, and to none of its Ps. */
+struct wsx_gauges {
+#include "wsx_gauges.h"
+};
+
+#undef WSX_COUNT
+#undef WSX_LEVEL
+#undef WSX_HISTOGRAM
+
 /**
- * struct wsx_stats - the argument of WSX_IOC_STATS
- * @counters: the address of room for @count &struct wsx_counters
- * @count: how many fit; on return, how many Ps there are
+ * struct wsx_stats - the argument of WSX_IOC_STATS and WSX_IOC_GAUGES
+ * @counters: the address of room for @count &struct wsx_counters, or &struct wsx_gauges
+ * @count: how many fit; on return, how many Ps, or executors, there are
  * @size: the size of each
  * @bytes: zero; on return, how much input the ring's tasks have read
  */
@@ -369,5 +343,6 @@ struct wsx_stats {
 #define WSX_IOC_SET_MAX_WORKERS		_IOW(WSX_IOC_MAGIC, 0x6a, struct wsx_setting)
 #define WSX_IOC_PROBE			_IOR(WSX_IOC_MAGIC, 0x6b, struct wsx_opcodes)
 #define WSX_IOC_RESTRICT		_IOW(WSX_IOC_MAGIC, 0x6c, struct wsx_opcodes)
+#define WSX_IOC_GAUGES			_IOWR(WSX_IOC_MAGIC, 0x6d, struct wsx_stats)
 
 #endif /* _UAPI_WSX_H */

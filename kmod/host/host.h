@@ -6,6 +6,7 @@
 #ifndef _WSX_HOST_HOST_H
 #define _WSX_HOST_HOST_H
 
+#include <asm/local.h>
 #include <kunit/visibility.h>
 #include <linux/delay.h>
 #include <linux/export.h>
@@ -19,6 +20,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/swait.h>
 #include <linux/timer.h>
+
+struct wsx_worker;
 
 /* A worker's thread. */
 struct wsx_host {
@@ -52,6 +55,11 @@ void wsx_host_end(struct wsx_host *host);
 bool wsx_host_asleep(struct wsx_host *host);
 /* The thread's CPU time, as of the last tick. */
 u64 wsx_host_runtime(struct wsx_host *host);
+/* How often it has left its CPU. */
+unsigned long wsx_host_switches(struct wsx_host *host);
+/* How long a task may hold up a queue before that is logged, or 0 for ever. */
+u64 wsx_host_stall_ns(void);
+void wsx_host_report_stall(struct wsx_worker *w, const char *queue);
 /* Makes a thread, which the caller keeps alive, act as if it ran a full barrier now. */
 void wsx_host_fence(void *thread);
 void wsx_host_fence_worker(struct wsx_host *host);

@@ -10,6 +10,7 @@
 #include <uapi/linux/sched/types.h>
 
 #include "host/kthread.h"
+#include "host/roster.h"
 #include "host/service.h"
 #include "sched/sched.h"
 
@@ -20,7 +21,6 @@
 
 struct wsx_kthreads {
 	struct wsx_executor *ex;
-	char name[TASK_COMM_LEN];
 	int nice;
 	cpumask_var_t cpus;		/* workers read it without the lock */
 	cpumask_var_t housekeeping;	/* a copy, since the kernel's can be freed */
@@ -97,8 +97,8 @@ static int wsx_create_kthread(struct wsx_worker *w)
 	unsigned int cpu = w->p->cpu;
 	struct task_struct *thread;
 
-	thread = kthread_create_on_node(wsx_kthread, w, cpu_to_node(cpu), "%s/%u", kthreads->name,
-					cpu);
+	thread = kthread_create_on_node(wsx_kthread, w, cpu_to_node(cpu), "%.15s/%u",
+					w->p->ex->name, cpu);
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
 	WARN_ON_ONCE(sched_setattr_nocheck(thread, &attr));
@@ -151,7 +151,7 @@ static int wsx_provide_p(struct wsx_executor *ex, unsigned int cpu)
 		wake_up_process(p->worker->host.handle);
 	}
 	/* No spare expires below this number. */
-	while (!err && data_race(p->nr_workers) <= ex->reserved_spares)
+	while (!err && wsx_nr_workers(p) <= ex->reserved_spares)
 		err = wsx_add_spare(p, wsx_start_spare);
 	return err;
 }
@@ -264,6 +264,7 @@ void wsx_kthreads_exit(void)
 static void wsx_kthreads_discard(struct wsx_kthreads *kthreads)
 {
 	if (kthreads->ex) {
+		wsx_roster_remove(kthreads->ex);
 		kvfree(kthreads->ex->lanes);
 		wsx_executor_free(kthreads->ex);
 	}
@@ -305,7 +306,8 @@ static struct wsx_kthreads *wsx_kthreads_alloc(const char *name,
 	if (ex)
 		ex->lanes = kvcalloc(nr_cpu_ids, sizeof(*ex->lanes), GFP_KERNEL);
 	if (!ex || !ex->lanes || !zalloc_cpumask_var(&kthreads->cpus, GFP_KERNEL) ||
-	    !zalloc_cpumask_var(&kthreads->housekeeping, GFP_KERNEL)) {
+	    !zalloc_cpumask_var(&kthreads->housekeeping, GFP_KERNEL) ||
+	    wsx_roster_add(ex, name, NULL)) {
 		wsx_kthreads_discard(kthreads);
 		return NULL;
 	}
@@ -315,7 +317,6 @@ static struct wsx_kthreads *wsx_kthreads_alloc(const char *name,
 	ex->tend = wsx_tend;
 	ex->host = kthreads;
 	kthreads->nice = attr->nice;
-	strscpy(kthreads->name, name);
 	mutex_init(&kthreads->lock);
 	INIT_DELAYED_WORK(&kthreads->tend, wsx_tend_work);
 

@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "host/owned.h"
+#include "host/roster.h"
 #include "host/service.h"
 #include "sched/sched.h"
 
@@ -356,10 +357,15 @@ static void wsx_owned_reap(struct work_struct *work)
 int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx_owned_ops *ops,
 		   void *user)
 {
+	char name[TASK_COMM_LEN];
+
+	get_task_comm(name, current);
 	if (!zalloc_cpumask_var(&owned->cpus, GFP_KERNEL_ACCOUNT))
 		return -ENOMEM;
 	owned->ex = wsx_executor_alloc(flags);
-	if (!owned->ex) {
+	if (!owned->ex || wsx_roster_add(owned->ex, name, task_tgid(current))) {
+		if (owned->ex)
+			wsx_executor_free(owned->ex);
 		free_cpumask_var(owned->cpus);
 		return -ENOMEM;
 	}
@@ -400,6 +406,7 @@ void wsx_owned_destroy(struct wsx_owned *owned)
 	wsx_executor_silence(owned->ex);
 	if (owned->starter)
 		vhost_task_stop(owned->starter);
+	wsx_roster_remove(owned->ex);
 	wsx_executor_free(owned->ex);
 	free_cpumask_var(owned->cpus);
 	put_task_struct(owned->owner);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A worker's thread, of either kind: noticing that it sleeps, and looking at it from outside. */
 
+#include <linux/moduleparam.h>
 #include <linux/smp.h>
 #include <linux/topology.h>
 
@@ -13,6 +14,10 @@ struct workqueue_struct *wsx_host_queue;
 /* Tests turn this off while they make an executor, as if the kernel had no notifiers. */
 bool wsx_host_notifies = IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS);
 EXPORT_SYMBOL_IF_KUNIT(wsx_host_notifies);
+
+static unsigned int stall_ms = 10000;
+module_param(stall_ms, uint, 0644);
+MODULE_PARM_DESC(stall_ms, "Log a task that holds up a queue for this long; 0 for never (10000)");
 
 static void wsx_worker_blocked(struct irq_work *work)
 {
@@ -120,6 +125,37 @@ u64 wsx_host_runtime(struct wsx_host *host)
 	runtime = thread ? READ_ONCE(thread->se.sum_exec_runtime) : 0;
 	rcu_read_unlock();
 	return runtime;
+}
+
+unsigned long wsx_host_switches(struct wsx_host *host)
+{
+	struct task_struct *thread;
+	unsigned long switches;
+
+	rcu_read_lock();
+	thread = READ_ONCE(host->thread);
+	switches = thread ? READ_ONCE(thread->nvcsw) + READ_ONCE(thread->nivcsw) : 0;
+	rcu_read_unlock();
+	return switches;
+}
+
+u64 wsx_host_stall_ns(void)
+{
+	unsigned int ms = READ_ONCE(stall_ms);
+
+	/* Its alarm may ring again and again, in a hard interrupt. */
+	return ms ? max(ms, 10U) * (u64)NSEC_PER_MSEC : 0;
+}
+
+/* A ring's owner chooses the name, and can cause stalls at will. */
+void wsx_host_report_stall(struct wsx_worker *w, const char *queue)
+{
+	struct wsx_executor *ex = w->p->ex;
+
+	pr_warn_ratelimited("wsx: executor %u \"%*pE\", CPU %u: %ps has been %s for over %u ms, and holds up %s; no spare has taken over (%u threads, of at most %u)\n",
+			    ex->id, (int)strlen(ex->name), ex->name, w->p->cpu, READ_ONCE(w->fn),
+			    wsx_host_asleep(&w->host) ? "asleep" : "running", READ_ONCE(stall_ms),
+			    queue, wsx_nr_workers(w->p), ex->max_spares + 1);
 }
 
 static void wsx_barrier(void *unused)

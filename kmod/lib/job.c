@@ -122,6 +122,8 @@ void wsx_job_run(struct wsx_group *group, struct wsx_job *job)
 	wsx_stack_init(&stack, group->unstarted.ex, group, wsx_job_task, fork);
 	stack.guest = !wsx_host_is_worker(&wsx_p_worker(stack.p)->host);
 	wsx_count_guest(&stack, 1);
+	if (!stack.guest)
+		wsx_name_task(stack.ex, job->fn);
 	/* The group may be gone once the stack is empty. */
 	do {
 		wsx_job_start(&stack, wsx_job_of(fork));

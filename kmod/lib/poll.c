@@ -154,8 +154,10 @@ static void wsx_poll_check(struct wsx_task *task)
 {
 	struct wsx_poll *poll = container_of(task, struct wsx_poll, task);
 
-	if (wsx_poll_decide(poll, wsx_poll_again(poll)) != -EINPROGRESS)
-		task->fn(task);
+	if (wsx_poll_decide(poll, wsx_poll_again(poll)) == -EINPROGRESS)
+		return;
+	wsx_name_task(poll->ex, task->fn);
+	task->fn(task);
 }
 
 /**

@@ -15,6 +15,7 @@ static void wsx_strand_run(struct wsx_task *runner)
 	node = node ?: llist_reverse_order(llist_del_all(&strand->arrivals));
 	strand->ordered = node->next;
 	task = container_of(node, struct wsx_task, node);
+	wsx_name_task(strand->ex, task->fn);
 	task->fn(task);
 	if (atomic_dec_return(&strand->unfinished))
 		wsx_spawn(strand->ex, runner);

@@ -103,6 +103,7 @@ static void wsx_lane_task(struct wsx_task *task)
 	if (!timer)
 		return;
 
+	wsx_name_task(lane->ex, timer->fn);
 	timer->fn(timer);
 	raw_spin_lock_irq(&base->lock);
 	list_del(&call.node);

@@ -63,6 +63,7 @@ static inline void wsx_divert(struct wsx_waiter *waiter, void (*check)(struct ws
 static inline void wsx_resume(struct wsx_waiter *waiter)
 {
 	waiter->task.fn = waiter->resume;
+	wsx_name_task(waiter->ex, waiter->resume);
 	waiter->task.fn(&waiter->task);
 }
 

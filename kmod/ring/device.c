@@ -27,7 +27,7 @@ static const unsigned int wsx_commands[] = {
 	WSX_IOC_ENTER, WSX_IOC_RUN, WSX_IOC_SETUP, WSX_IOC_REGISTER_BUFFERS,
 	WSX_IOC_UNREGISTER_BUFFERS, WSX_IOC_STATS, WSX_IOC_SHUTDOWN, WSX_IOC_REGISTER_FILES,
 	WSX_IOC_UNREGISTER_FILES, WSX_IOC_SET_EVENTFD, WSX_IOC_SET_MAX_WORKERS, WSX_IOC_PROBE,
-	WSX_IOC_RESTRICT,
+	WSX_IOC_RESTRICT, WSX_IOC_GAUGES,
 };
 
 /* Returns the command as this module spells it, or 0. */
@@ -96,7 +96,7 @@ static int wsx_configure(struct wsx_ring *ring, unsigned int cmd, union wsx_argu
 	case WSX_IOC_RESTRICT:
 		return wsx_opcodes_restrict(ring, &arg->opcodes);
 	default:
-		return wsx_ring_stats(ring, &arg->stats);
+		return wsx_ring_stats(ring, &arg->stats, cmd == WSX_IOC_GAUGES);
 	}
 }
 

@@ -8,6 +8,7 @@
  */
 
 #include "ring/ring.h"
+#include "sched/sched.h"
 
 #define WSX_MAX_BUNDLE	64
 #define WSX_MAX_ROUNDS	8
@@ -185,6 +186,8 @@ static __always_inline s64 wsx_advance(struct wsx_request *req)
 		res = wsx_begin(req);
 	if (unlikely(res))
 		return res;
+	if (!req->small)
+		wsx_name_task(req->ring->ex[req->io], req->op->run);
 	return unlikely(wsx_is_cancelled(req)) ? wsx_cancelled_result(req) : wsx_step(req);
 }
 

@@ -11,7 +11,6 @@
 
 #include <linux/module.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "ring/ring.h"
 #include "sched/sched.h"
@@ -168,36 +167,6 @@ int wsx_ring_check_idle(struct wsx_ring *ring)
 	busy = ring->in_flight > !!ring->poller.caller;
 	spin_unlock(&ring->lock);
 	return busy ? -EBUSY : 0;
-}
-
-/* Numbers the Ps of the executor for I/O, if there is one, after the others. */
-static int wsx_ring_counters(struct wsx_ring *ring, unsigned int index,
-			     struct wsx_counters *counters)
-{
-	unsigned int first_io = wsx_nr_ps(ring->ex[0]);
-
-	if (index < first_io || ring->ex[1] == ring->ex[0])
-		return wsx_executor_counters(ring->ex[0], index, counters);
-	return wsx_executor_counters(ring->ex[1], index - first_io, counters);
-}
-
-int wsx_ring_stats(struct wsx_ring *ring, struct wsx_stats *stats)
-{
-	char __user *to = u64_to_user_ptr(stats->counters);
-	size_t known = min_t(size_t, stats->size, sizeof(struct wsx_counters));
-	struct wsx_counters counters;
-	unsigned int i;
-
-	if (stats->bytes || stats->size > PAGE_SIZE || (stats->count && !stats->size))
-		return -EINVAL;
-	for (i = 0; !wsx_ring_counters(ring, i, &counters); i++, to += stats->size) {
-		if (i < stats->count && (copy_to_user(to, &counters, known) ||
-					 clear_user(to + known, stats->size - known)))
-			return -EFAULT;
-	}
-	stats->count = i;
-	stats->bytes = atomic64_read(&ring->bytes_read);
-	return 0;
 }
 
 /* Closes the ring, and waits until it has let go of the owner's memory and threads. */

@@ -242,10 +242,12 @@ struct wsx_ring *wsx_ring_alloc(void);
 int wsx_ring_setup(struct wsx_ring *ring, struct wsx_params *params, struct wsx_ring *other);
 int wsx_ring_lock(struct wsx_ring *ring);
 int wsx_ring_check_idle(struct wsx_ring *ring);
-int wsx_ring_stats(struct wsx_ring *ring, struct wsx_stats *stats);
 int wsx_ring_shutdown(struct wsx_ring *ring);
 void wsx_ring_abandon(struct wsx_ring *ring);
 void wsx_ring_release(struct wsx_ring *ring);
+
+/* stats.c */
+int wsx_ring_stats(struct wsx_ring *ring, struct wsx_stats *stats, bool gauges);
 
 /* crew.c */
 int wsx_crew_create(struct wsx_ring *ring, u32 flags);

@@ -87,8 +87,10 @@ static void wsx_run_part(struct wsx_task *task)
 {
 	struct wsx_part *part = container_of(task, struct wsx_part, req.task);
 	struct wsx_request *req = &part->req;
-	s64 res = wsx_is_cancelled(part->split->whole) ? -ECANCELED : wsx_step(req);
+	s64 res;
 
+	wsx_name_task(req->ring->ex[req->io], req->op->run);
+	res = wsx_is_cancelled(part->split->whole) ? -ECANCELED : wsx_step(req);
 	if (res == WSX_AGAIN || wsx_next_piece(part, res))
 		wsx_spawn(req->ring->ex[req->io], task);
 }

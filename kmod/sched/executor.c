@@ -50,6 +50,7 @@ void wsx_executor_silence(struct wsx_executor *ex)
 		wsx_alarm_destroy(&ex->ps[i]->next_watch.alarm);
 		wsx_alarm_destroy(&ex->ps[i]->forks_watch.alarm);
 		wsx_lazy_alarm_destroy(&ex->ps[i]->tick_alarm);
+		wsx_alarm_destroy(&ex->ps[i]->stall_alarm);
 	}
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_executor_silence);
@@ -81,19 +82,23 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 	p->tick_jiffies = wsx_host_jiffies();
 	p->streak = WSX_NEXT_STREAK;
 	p->paused = true;
+	p->phase = WSX_RESTING;
+	p->phase_since = wsx_host_clock();
+	p->woke_at_task = ~0UL;
 	p->unwatched = true;
 	raw_spin_lock_init(&p->spares_lock);
 	INIT_LIST_HEAD(&p->spares);
 	raw_spin_lock_init(&p->forks_lock);
 	INIT_LIST_HEAD(&p->stacks);
-	wsx_fifo_init(&p->pinned);
-	wsx_fifo_init(&p->inbox);
+	wsx_fifo_init(&p->pinned.fifo);
+	wsx_fifo_init(&p->inbox.fifo);
 	if (!wsx_worker_get(p)) {
 		kfree(p);
 		return NULL;
 	}
 	wsx_alarm_init(&p->next_watch.alarm, wsx_next_alarm);
 	wsx_alarm_init(&p->forks_watch.alarm, wsx_forks_alarm);
+	wsx_alarm_init(&p->stall_alarm, wsx_stall_alarm);
 	wsx_lazy_alarm_init(&p->tick_alarm, cpu, wsx_tick_alarm);
 	return p;
 }
@@ -223,31 +228,3 @@ void wsx_executor_drain(struct wsx_executor *ex)
 		wsx_back_off(&us);
 }
 EXPORT_SYMBOL_GPL(wsx_executor_drain);
-
-/**
- * wsx_executor_counters - read one P's counters
- * @ex: the executor
- * @index: which P, from 0
- * @counters: where to put them; the struct is in <uapi/wsx.h>
- *
- * Context: Any context.
- * Return: 0, or -ENOENT past the last P.
- */
-int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
-			  struct wsx_counters *counters)
-{
-	const __u64 *from;
-	unsigned int i;
-
-	if (index >= wsx_nr_ps(ex))
-		return -ENOENT;
-	from = (const __u64 *)&ex->ps[index]->count;
-	for (i = 0; i < sizeof(*counters) / sizeof(*from); i++)
-		((__u64 *)counters)[i] = READ_ONCE(from[i]);
-	counters->spawned += counters->next;
-	counters->retired = READ_ONCE(ex->ps[index]->retiring);
-	counters->weight = READ_ONCE(ex->ps[index]->weight);
-	counters->latency_us = READ_ONCE(ex->ps[index]->history.mean_us);
-	return 0;
-}
-EXPORT_SYMBOL_GPL(wsx_executor_counters);

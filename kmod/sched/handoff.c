@@ -39,6 +39,18 @@ static bool wsx_is_stuck(struct wsx_worker *w, unsigned long turn)
 	return turn & 1 && (READ_ONCE(w->overdue) == turn || wsx_host_asleep(&w->host));
 }
 
+static void wsx_count_handoff(struct wsx_p *p, struct wsx_worker *w, bool asleep)
+{
+	trace_wsx_handoff(p->ex->id, p->cpu, asleep, READ_ONCE(w->fn));
+	wsx_count(p, handoffs, 1);
+	if (asleep) {
+		wsx_count(p, sleeps, 1);
+		WRITE_ONCE(p->sleep_fn, READ_ONCE(w->fn));
+	} else {
+		wsx_count_long(p, w, wsx_host_clock());
+	}
+}
+
 static bool wsx_take_over(struct wsx_worker *spare)
 {
 	struct wsx_p *p = spare->p;
@@ -62,7 +74,7 @@ static bool wsx_take_over(struct wsx_worker *spare)
 	}
 
 	WRITE_ONCE(spare->claim, NULL);
-	wsx_count(p, handoffs, 1);
+	wsx_count_handoff(p, w, READ_ONCE(w->overdue) != turn);
 	/* Pairs with wsx_p_worker(); a full barrier, for wsx_steal_next(). */
 	xchg(&p->worker, spare);
 	return true;
@@ -97,9 +109,12 @@ void wsx_call_spare(struct wsx_p *p)
 
 	/* Pairs with wsx_host_sleep(). */
 	smp_mb();
-	if (spare)
+	if (spare) {
 		wsx_host_wake(&spare->host);
-	else if (wsx_needs_spare(p))
+		return;
+	}
+	wsx_watch_stall(p);
+	if (wsx_needs_spare(p))
 		p->ex->tend(p->ex);
 }
 
@@ -114,7 +129,9 @@ void wsx_check_worker(struct wsx_p *p)
 		return;
 	runtime = wsx_host_runtime(&w->host);
 	if (task != p->checked_task) {
-		p->checked_task = task;
+		WRITE_ONCE(p->checked_ns, wsx_host_clock());
+		WRITE_ONCE(p->checked_switches, wsx_host_switches(&w->host));
+		WRITE_ONCE(p->checked_task, task);
 		p->checked_runtime = runtime;
 	} else if (runtime - p->checked_runtime >= WSX_SLICE_NS &&
 		   (READ_ONCE(p->next) || wsx_has_pinned(p) || wsx_has_work(p->ex, false))) {

@@ -71,6 +71,7 @@ static struct wsx_p *wsx_claim_any(struct wsx_executor *ex, const struct wsx_p *
 /* The caller has claimed @p, and keeps its CPU. */
 static __always_inline void wsx_wake_claimed(struct wsx_p *p)
 {
+	trace_wsx_wake(p->ex->id, p->cpu);
 	if (unlikely(READ_ONCE(p->woken_jiffies) != wsx_host_jiffies()))
 		wsx_stamp_wake(p);
 	wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
@@ -83,6 +84,7 @@ void wsx_wake_p(struct wsx_p *p)
 	if (wsx_claim(p, WSX_P_CALLED))
 		wsx_wake_claimed(p);
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_wake_p);
 
 static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near, bool for_forks)
 {
@@ -199,8 +201,11 @@ bool wsx_park(struct wsx_p *p)
 	bool found;
 
 	wsx_unwatch_next(p);
-	if (unlikely(p->history.marked_ns))
+	if (unlikely(p->history.marked_ns)) {
 		wsx_sample_queue(p, wsx_host_clock(), false);
+		/* A thief may have yet to count what it took. */
+		p->history.marked_ns = 0;
+	}
 	/* Until the last look, producers may be relying on us. */
 	preempt_disable();
 	if (!test_bit(p->index, ex->parked))
@@ -213,12 +218,15 @@ bool wsx_park(struct wsx_p *p)
 	if (p->searching)
 		atomic_dec_return(&ex->nr_searching);
 	p->searching = false;
-	found = !wsx_fifo_empty(&p->inbox) || wsx_has_pinned(p) || wsx_p_stopped(p) ||
+	found = !wsx_fifo_empty(&p->inbox.fifo) || wsx_has_pinned(p) || wsx_p_stopped(p) ||
 		READ_ONCE(p->retiring) ||
 		(!atomic_read(&ex->nr_searching) && wsx_has_work(ex, false));
 
 	if (likely(!found)) {
+		trace_wsx_park(ex->id, p->cpu);
 		wsx_count(p, parks, 1);
+		wsx_count(p, futile_wakes, p->woke_at_task == wsx_started(p));
+		p->woke_at_task = wsx_started(p);
 		wsx_nap(p, &p->state, WSX_P_IDLE);
 	}
 

@@ -16,8 +16,17 @@ static __always_inline void wsx_start_period(struct wsx_p *p, u64 now)
 
 static __always_inline bool wsx_others_wait(struct wsx_p *p)
 {
-	return wsx_has_shared(p->ex) || wsx_has_pinned(p) || !wsx_fifo_empty(&p->inbox) ||
+	return wsx_has_shared(p->ex) || wsx_has_pinned(p) || !wsx_fifo_empty(&p->inbox.fifo) ||
 	       !wsx_queue_empty(&p->queue);
+}
+
+/* A change of jiffies ends a period, so the task that tick_alarm saw has only just ended. */
+static void wsx_check_long(struct wsx_p *p, u64 now)
+{
+	if (READ_ONCE(p->checked_task) == wsx_started(p) &&
+	    (s64)(now - READ_ONCE(p->checked_ns)) >= WSX_LONG_TASK_NS && wsx_others_wait(p) &&
+	    READ_ONCE(p->checked_switches) == wsx_host_switches(&p->worker->host))
+		wsx_count_long(p, p->worker, now);
 }
 
 /*
@@ -38,6 +47,8 @@ static void wsx_tick(struct wsx_p *p, bool new_jiffy)
 	/* Among long tasks each is a tick, and starting over would serve only the first source. */
 	if (!p->owed && wsx_others_wait(p))
 		p->owed = WSX_NR_SOURCES;
+	if (new_jiffy)
+		wsx_check_long(p, now);
 	if (new_jiffy || p->history.marked_ns)
 		wsx_sample_queue(p, now, new_jiffy);
 
@@ -62,15 +73,29 @@ static __always_inline struct wsx_task *wsx_take_local(struct wsx_p *p, unsigned
 	return wsx_take_next(p) ?: wsx_queue_pop(&p->queue);
 }
 
+static noinline void wsx_call_traced(struct wsx_worker *w, struct wsx_task *task)
+{
+	u32 number = wsx_started(w->p);
+
+	trace_wsx_start(w->p->ex->id, w->p->cpu, number, task, task->fn);
+	task->fn(task);
+	trace_wsx_end(w->p->ex->id, w->p->cpu, number, task, w->fn);
+}
+
 static __always_inline void wsx_run_task(struct wsx_worker *w, struct wsx_task *task)
 {
+	void (*fn)(struct wsx_task *) = task->fn;
 	unsigned long turn = w->turn;
 
+	WRITE_ONCE(w->fn, fn);
 	/* Pairs with wsx_take_over(). */
 	smp_store_release(&w->turn, turn + 1);
 	/* Pairs with wsx_synchronize(): whoever sees what the task did sees its turn. */
 	smp_wmb();
-	task->fn(task);
+	if (trace_wsx_start_enabled() || trace_wsx_end_enabled())
+		wsx_call_traced(w, task);
+	else
+		fn(task);
 	/* Pairs with wsx_in_turn(). */
 	smp_store_release(&w->turn, turn + 2);
 }
@@ -86,6 +111,7 @@ static __always_inline bool wsx_rest(struct wsx_p *p)
 
 static noinline void wsx_unpause(struct wsx_p *p)
 {
+	wsx_enter_phase(p, WSX_BUSY, wsx_host_clock());
 	WRITE_ONCE(p->paused, false);
 	/* Pairs with the start of the alarm's ring: it sees us back, or we see it unset. */
 	smp_mb();
@@ -185,7 +211,7 @@ static struct wsx_fifo *wsx_nth_fifo(struct wsx_executor *ex, unsigned int n)
 	n -= WSX_NR_SHARED;
 	if (n / 2 >= wsx_nr_ps(ex))
 		return NULL;
-	return n % 2 ? &ex->ps[n / 2]->inbox : &ex->ps[n / 2]->pinned;
+	return n % 2 ? &ex->ps[n / 2]->inbox.fifo : &ex->ps[n / 2]->pinned.fifo;
 }
 
 /* A task from any FIFO, for a thread that needs no P. */

@@ -10,23 +10,27 @@
  *   A  atomic operations
  *   F  the P's forks_lock
  *   S  the P's spares_lock
- *   T  the P's tick_alarm alone uses it
+ *   T  the P's tick_alarm writes it, and its worker may read it
  *   H  the host serialises writers, and readers acquire
  */
 #ifndef _WSX_SCHED_SCHED_H
 #define _WSX_SCHED_SCHED_H
 
 #include <linux/bitops.h>
+#include <linux/minmax.h>
 #include <linux/spinlock.h>
 #include <uapi/wsx.h>
 #include <wsx/forks.h>
 
 #include "host/host.h"
+#include "host/trace.h"
 #include "sched/fifo.h"
 #include "sched/weights.h"
 
 #define WSX_TICK_TASKS		61U
 #define WSX_NEXT_STREAK		3
+#define WSX_NAME_LEN		32
+#define WSX_LONG_TASK_NS	1000000
 
 /* Where a P stands in the park protocol; see idle.c. */
 enum wsx_p_state {
@@ -55,6 +59,21 @@ struct wsx_shared {
 	struct wsx_fifo fifo;
 };
 
+/* Only the P's own CPU pushes, so counting needs no locked instruction. */
+struct wsx_inbox {
+	local_t pushed;
+	struct wsx_fifo fifo;
+	atomic_long_t robbed;
+};
+
+struct wsx_pinned_tasks {
+	atomic_long_t pushed;
+	struct wsx_fifo fifo;
+};
+
+/* What a P's time is counted as. */
+enum wsx_phase { WSX_BUSY, WSX_SPINNING, WSX_RESTING, WSX_NR_PHASES };
+
 /* Which P to wake. */
 enum wsx_choice {
 	WSX_WAKE_FAR,		/* that of the waker's own CPU last */
@@ -74,6 +93,7 @@ struct wsx_worker {
 	struct wsx_p *p;		/* C */
 	struct wsx_worker *sibling;	/* C: the P's next worker */
 	unsigned long turn;		/* R, by this worker: odd while it is in a task */
+	const void *fn;			/* likewise: what that task is running */
 	bool inside;			/* likewise: that task is using the P */
 	struct wsx_worker *claim;	/* A: NULL while it has the P, itself while not */
 	struct wsx_host host;		/* the host's */
@@ -103,7 +123,7 @@ struct wsx_p {
 	unsigned long unwatched;	/* R: next_watch is to stop ringing */
 	bool paused;			/* R: its worker is away, so tick_alarm may stop */
 	bool searching;			/* W: counted in nr_searching */
-	struct wsx_counters count;	/* R: but spawned leaves out next */
+	struct wsx_counters count;	/* R, but stalls is its alarm's; see counters.c */
 
 	u64 tick_ns;			/* W: the clock at the last tick, or 0 after a rest */
 	unsigned int tick_tasks;	/* W: tasks between ticks */
@@ -113,6 +133,13 @@ struct wsx_p {
 	u64 spin_start;			/* W: when a search that timed out began, or 0 */
 	u64 drained_ns;			/* W: when it emptied another's busy inbox, or 0 */
 	unsigned long naps;		/* R: odd while parked after a last look */
+
+	unsigned long woke_at_task;	/* W: wsx_started() at the end of the last park */
+	enum wsx_phase phase;		/* R */
+	u64 phase_since;		/* R: 0 during a change */
+	u64 spent_ns[WSX_NR_PHASES];	/* R: in the phases that have ended */
+	const void *long_fn;		/* R: of the last task counted in long_tasks */
+	const void *sleep_fn;		/* R: likewise, in sleeps */
 
 	struct wsx_watch next_watch;
 	struct wsx_history history;
@@ -128,7 +155,11 @@ struct wsx_p {
 	unsigned long woken_jiffies;	/* A: at the last such */
 	struct wsx_lazy_alarm tick_alarm;
 	unsigned long checked_task;	/* T: wsx_started() at the last ring */
+	u64 checked_ns;			/* T: the clock when that was first seen */
+	unsigned long checked_switches;	/* T: its worker's context switches then */
 	u64 checked_runtime;		/* T: its worker's CPU time when that was first seen */
+	struct wsx_alarm stall_alarm;
+	unsigned long stalled_task;	/* A: the last for which that was set */
 
 	raw_spinlock_t spares_lock;
 	struct list_head spares;	/* S: asleep; the last to finish a task comes first */
@@ -144,8 +175,8 @@ struct wsx_p {
 	int forks_watched;		/* A */
 	struct wsx_watch forks_watch;
 
-	struct wsx_fifo pinned;		/* no other P takes these */
-	struct wsx_fifo inbox;
+	struct wsx_pinned_tasks pinned;	/* no other P takes these */
+	struct wsx_inbox inbox;
 	struct wsx_queue queue ____cacheline_aligned_in_smp;
 };
 
@@ -160,6 +191,8 @@ struct wsx_lane {
 struct wsx_executor {
 	unsigned int flags;		/* C */
 	u32 seed;			/* C */
+	u32 id;				/* C: the host's number for it */
+	char name[WSX_NAME_LEN];	/* C */
 	unsigned int max_spares;	/* C */
 	unsigned int reserved_spares;	/* C */
 	/* C: asks the host to act on wsx_needs_spare(). Any context. */
@@ -225,6 +258,44 @@ static inline struct wsx_worker *wsx_first_worker(struct wsx_p *p)
 
 #define wsx_for_each_worker(w, p) for (w = wsx_first_worker(p); w; w = w->sibling)
 
+static inline unsigned long wsx_inbox_taken(const struct wsx_p *p)
+{
+	return READ_ONCE(p->count.inbox) + atomic_long_read(&p->inbox.robbed);
+}
+
+/* @now is wsx_host_clock(). */
+static __always_inline void wsx_enter_phase(struct wsx_p *p, enum wsx_phase phase, u64 now)
+{
+	u64 since = p->phase_since;
+
+	WRITE_ONCE(p->phase_since, 0);
+	/* This and the next pair with wsx_read_times(). */
+	smp_wmb();
+	if (now > since)
+		WRITE_ONCE(p->spent_ns[p->phase], p->spent_ns[p->phase] + now - since);
+	WRITE_ONCE(p->phase, phase);
+	smp_wmb(); /* as above */
+	WRITE_ONCE(p->phase_since, now);
+}
+
+/* For a task of wsx's own that is about to call @fn: has diagnoses and traces name that. */
+static __always_inline void wsx_name_task(struct wsx_executor *ex, const void *fn)
+{
+	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
+	struct wsx_worker *w = p ? wsx_p_worker(p) : NULL;
+
+	if (w && wsx_host_is_worker(&w->host))
+		WRITE_ONCE(w->fn, fn);
+}
+
+/* The task that tick_alarm last saw has run on until @now, while others waited. */
+static inline void wsx_count_long(struct wsx_p *p, struct wsx_worker *w, u64 now)
+{
+	wsx_count(p, long_tasks, 1);
+	wsx_count(p, long_ns, max_t(s64, now - READ_ONCE(p->checked_ns), 0));
+	WRITE_ONCE(p->long_fn, READ_ONCE(w->fn));
+}
+
 bool wsx_refuse_claim(struct wsx_worker *w);
 
 /* For @w's thread, just after it has set @inside or ended a turn. */
@@ -289,7 +360,7 @@ static __always_inline bool wsx_has_shared(struct wsx_executor *ex)
 
 static __always_inline bool wsx_has_pinned(const struct wsx_p *p)
 {
-	return !wsx_fifo_empty(&p->pinned);
+	return !wsx_fifo_empty(&p->pinned.fifo);
 }
 
 /*
@@ -303,7 +374,7 @@ static __always_inline bool wsx_has_work(struct wsx_executor *ex, bool count_for
 	if (wsx_has_shared(ex))
 		return true;
 	for (i = 0; i < nr_ps; i++) {
-		if (!wsx_queue_empty(&ex->ps[i]->queue) || !wsx_fifo_empty(&ex->ps[i]->inbox) ||
+		if (!wsx_queue_empty(&ex->ps[i]->queue) || !wsx_fifo_empty(&ex->ps[i]->inbox.fifo) ||
 		    (count_forks && wsx_has_forks(ex->ps[i])))
 			return true;
 	}
@@ -353,10 +424,12 @@ void wsx_p_stop(struct wsx_p *p);
 /* Sleeps, with nothing to do, while *@word is @value. A full barrier comes before any take. */
 static __always_inline void wsx_nap(struct wsx_p *p, const int *word, int value)
 {
+	wsx_enter_phase(p, WSX_RESTING, wsx_host_clock());
 	/* Pairs with wsx_all_napping(). */
 	smp_store_release(&p->naps, p->naps + 1);
 	wsx_host_sleep(&p->worker->host, word, value);
 	WRITE_ONCE(p->naps, p->naps + 1);
+	wsx_enter_phase(p, WSX_BUSY, wsx_host_clock());
 }
 
 /* watch.c */
@@ -372,7 +445,12 @@ struct wsx_task *wsx_steal_fork(struct wsx_p *victim, bool *patient);
 struct wsx_task *wsx_steal_back(const struct wsx_stack *waiter, const struct wsx_fork *root);
 void wsx_forks_alarm(struct wsx_alarm *alarm);
 
+/* stall.c */
+void wsx_watch_stall(struct wsx_p *p);
+void wsx_stall_alarm(struct wsx_alarm *alarm);
+
 /* workers.c: for the host */
+unsigned int wsx_nr_workers(struct wsx_p *p);
 struct wsx_worker *wsx_worker_get(struct wsx_p *p);
 bool wsx_lacks_spares(struct wsx_executor *ex);
 int wsx_add_spare(struct wsx_p *p, int (*start)(struct wsx_worker *));

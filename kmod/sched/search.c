@@ -31,12 +31,15 @@ static struct wsx_task *wsx_take_shared(struct wsx_p *p, enum wsx_source source,
 	share = share * READ_ONCE(p->weight) / READ_ONCE(ex->mean_weight) + 1;
 	haul = wsx_fifo_take(&shared->fifo, &p->queue, min(share, max));
 	atomic_long_sub(haul.count, &shared->len);
-	if (source == WSX_GLOBAL)
+	if (source == WSX_GLOBAL) {
 		wsx_count(p, global, haul.count);
-	else if (source == WSX_POLLED)
+		wsx_count(p, global_takes, !!haul.count);
+		WRITE_ONCE(p->count.largest_take, max_t(u64, p->count.largest_take, haul.count));
+	} else if (source == WSX_POLLED) {
 		wsx_count(p, polled, haul.count);
-	else
+	} else {
 		wsx_count(p, woken, haul.count);
+	}
 	return haul.first;
 }
 
@@ -64,6 +67,25 @@ struct wsx_task *wsx_take_owed(struct wsx_p *p)
 	return task;
 }
 
+static struct wsx_haul wsx_steal_inbox(struct wsx_p *p, struct wsx_p *victim)
+{
+	struct wsx_haul haul = wsx_fifo_take(&victim->inbox.fifo, &p->queue, WSX_QUEUE_HALF);
+
+	if (!haul.count)
+		return haul;
+	wsx_count(p, stolen_inbox, haul.count);
+	atomic_long_add(haul.count, &victim->inbox.robbed);
+	/* Reading the state takes a cache line from the producer. */
+	if (haul.count == 1 && p->spin_ns == WSX_SPIN_MAX_NS)
+		return haul;
+	/* A held P's producer is waiting for these very tasks, and will soon bring more. */
+	if (READ_ONCE(victim->state) == WSX_P_HELD)
+		p->spin_ns = WSX_SPIN_MAX_NS;
+	else if (haul.count > 1 && haul.count < WSX_QUEUE_HALF)
+		p->drained_ns = wsx_host_clock();
+	return haul;
+}
+
 static struct wsx_task *wsx_steal_queued(struct wsx_p *p, struct wsx_p *victim)
 {
 	struct wsx_haul haul = {};
@@ -72,18 +94,10 @@ static struct wsx_task *wsx_steal_queued(struct wsx_p *p, struct wsx_p *victim)
 		haul = wsx_queue_steal(&victim->queue, &p->queue);
 		wsx_count(p, stolen_queue, haul.count);
 	}
-	if (!haul.count) {
-		haul = wsx_fifo_take(&victim->inbox, &p->queue, WSX_QUEUE_HALF);
-		wsx_count(p, stolen_inbox, haul.count);
-		/* Reading the state takes a cache line from the producer. */
-		if (!haul.count || (haul.count == 1 && p->spin_ns == WSX_SPIN_MAX_NS))
-			return haul.first;
-		/* A held P's producer is waiting for these very tasks, and will soon bring more. */
-		if (READ_ONCE(victim->state) == WSX_P_HELD)
-			p->spin_ns = WSX_SPIN_MAX_NS;
-		else if (haul.count > 1 && haul.count < WSX_QUEUE_HALF)
-			p->drained_ns = wsx_host_clock();
-	}
+	if (!haul.count)
+		haul = wsx_steal_inbox(p, victim);
+	if (haul.count)
+		trace_wsx_steal(p->ex->id, p->cpu, victim->cpu, haul.count);
 	return haul.first;
 }
 
@@ -107,6 +121,8 @@ static struct wsx_task *wsx_steal_next(struct wsx_p *p, struct wsx_p *victim)
 		task = xchg(&victim->next, NULL);
 	atomic_dec_return(&victim->next_thieves);
 	wsx_count(p, stolen_next, !!task);
+	if (task)
+		trace_wsx_steal(p->ex->id, p->cpu, victim->cpu, 1);
 	return task;
 }
 
@@ -118,7 +134,7 @@ static u32 wsx_random(struct wsx_p *p)
 
 static bool wsx_looks_busy(struct wsx_p *victim, bool last)
 {
-	return !wsx_queue_empty(&victim->queue) || READ_ONCE(victim->inbox.head) ||
+	return !wsx_queue_empty(&victim->queue) || READ_ONCE(victim->inbox.fifo.head) ||
 	       wsx_has_forks(victim) || (last && READ_ONCE(victim->next));
 }
 
@@ -126,7 +142,8 @@ static bool wsx_looks_busy(struct wsx_p *victim, bool last)
  * Visits the Ps that are at most @reach away, each once: an odd stride covers
  * any power of two. @p's own queues are empty, but others list forks on it.
  */
-static struct wsx_task *wsx_steal_round(struct wsx_p *p, unsigned int reach, bool *patient)
+static struct wsx_task *wsx_steal_round(struct wsx_p *p, unsigned int reach, bool *patient,
+					bool *saw_work)
 {
 	unsigned int nr_ps = wsx_nr_ps(p->ex), span = roundup_pow_of_two(nr_ps), left, distance;
 	u32 index = wsx_random(p) >> 16, stride = (wsx_random(p) >> 16) | 1;
@@ -139,6 +156,7 @@ static struct wsx_task *wsx_steal_round(struct wsx_p *p, unsigned int reach, boo
 		if (index >= nr_ps || !wsx_looks_busy(p->ex->ps[index], last))
 			continue;
 		victim = p->ex->ps[index];
+		*saw_work = true;
 		distance = wsx_host_distance(p->cpu, victim->cpu);
 		if (distance > reach)
 			continue;
@@ -148,6 +166,8 @@ static struct wsx_task *wsx_steal_round(struct wsx_p *p, unsigned int reach, boo
 		if (!task && distance == reach && wsx_has_forks(victim)) {
 			task = wsx_steal_fork(victim, patient);
 			wsx_count(p, stolen_forks, !!task);
+			if (task)
+				trace_wsx_steal(p->ex->id, p->cpu, victim->cpu, 1);
 			/* Forks come in series, and their thread does not wait for a thief. */
 			p->spin_ns = max(p->spin_ns, WSX_SPIN_MAX_NS / 2);
 		}
@@ -179,14 +199,19 @@ static bool wsx_search_begin(struct wsx_p *p)
 static struct wsx_task *wsx_steal(struct wsx_p *p)
 {
 	struct wsx_task *task = NULL;
-	bool patient = true;
+	bool patient = true, saw_work = false;
 	unsigned int round;
 
 	if (!wsx_search_begin(p))
 		return NULL;
 	for (round = 0; round < WSX_STEAL_ROUNDS && !task; round++)
-		task = wsx_steal_round(p, round, &patient);
-	wsx_count(p, steals, !!task);
+		task = wsx_steal_round(p, round, &patient, &saw_work);
+	if (task)
+		wsx_count(p, steals, 1);
+	else if (saw_work)
+		wsx_count(p, steals_lost, 1);
+	else
+		wsx_count(p, steals_empty, 1);
 	return task;
 }
 
@@ -212,19 +237,22 @@ static struct wsx_task *wsx_look(struct wsx_p *p)
 static struct wsx_task *wsx_spin(struct wsx_p *p)
 {
 	struct wsx_task *task = NULL;
+	bool over = false;
 	u64 start, now;
 
 	if (!p->searching || wsx_host_cpu_wanted(&p->worker->host))
 		return NULL;
 	start = wsx_host_clock();
-	for (now = start; now - start < p->spin_ns; ) {
+	wsx_enter_phase(p, WSX_SPINNING, start);
+	for (now = start; !over && now - start < p->spin_ns; ) {
 		now = wsx_pause(WSX_SPIN_PAUSE_NS);
 		task = wsx_look(p);
-		if (task || wsx_host_cpu_wanted(&p->worker->host))
-			return task;
+		over = task || wsx_host_cpu_wanted(&p->worker->host);
 	}
-	p->spin_start = start;
-	return NULL;
+	wsx_enter_phase(p, WSX_BUSY, now);
+	if (!over)
+		p->spin_start = start;
+	return task;
 }
 
 /* Spin for as long as would have saved the last park, if any spin could have. */

@@ -22,7 +22,7 @@ static __always_inline void wsx_become_active(struct wsx_p *p)
 
 static __always_inline struct wsx_task *wsx_take_inbox(struct wsx_p *p, unsigned long max)
 {
-	struct wsx_haul haul = wsx_fifo_take(&p->inbox, &p->queue, max);
+	struct wsx_haul haul = wsx_fifo_take(&p->inbox.fifo, &p->queue, max);
 
 	wsx_count(p, inbox, haul.count);
 	return haul.first;
@@ -31,7 +31,7 @@ static __always_inline struct wsx_task *wsx_take_inbox(struct wsx_p *p, unsigned
 /* One at a time, since thieves could take any more from the queue. */
 static __always_inline struct wsx_task *wsx_take_pinned(struct wsx_p *p)
 {
-	struct wsx_task *task = wsx_fifo_take(&p->pinned, NULL, 1).first;
+	struct wsx_task *task = wsx_fifo_take(&p->pinned.fifo, NULL, 1).first;
 
 	if (task)
 		wsx_count(p, pinned, 1);

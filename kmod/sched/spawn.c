@@ -54,6 +54,7 @@ static noinline void wsx_overflow(struct wsx_p *p, struct wsx_task *task)
 		if (wsx_queue_shed(&p->queue, &first, &last)) {
 			wsx_push_shared(&p->ex->shared[WSX_GLOBAL], first, last, WSX_QUEUE_HALF);
 			wsx_count(p, shed, WSX_QUEUE_HALF);
+			wsx_count(p, overflows, 1);
 		}
 	} while (!wsx_queue_push(&p->queue, task));
 	preempt_enable();
@@ -84,6 +85,7 @@ void wsx_p_pause(struct wsx_p *p)
 	wsx_spill_next(p);
 	wsx_unwatch_next(p);
 	p->history.marked_ns = 0;
+	wsx_enter_phase(p, WSX_RESTING, wsx_host_clock());
 	WRITE_ONCE(p->paused, true);
 }
 
@@ -117,12 +119,14 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, enum wsx_
 	/* Also keeps @ex alive after the task has run; see wsx_executor_destroy(). */
 	preempt_disable();
 	p = wsx_cpu_p(ex, wsx_host_cpu());
-	if (to != WSX_INBOX)
+	if (to != WSX_INBOX) {
 		alone = wsx_push_shared(&ex->shared[to], first, last, count);
-	else if (likely(p))
-		alone = wsx_fifo_push(&p->inbox, first, last) && count == 1;
-	else
+	} else if (likely(p)) {
+		local_add(count, &p->inbox.pushed);
+		alone = wsx_fifo_push(&p->inbox.fifo, first, last) && count == 1;
+	} else {
 		wsx_push_shared(&ex->shared[WSX_GLOBAL], first, last, count);
+	}
 
 	/*
 	 * The push was the barrier. Whoever spawns one task often waits for it,
@@ -169,19 +173,7 @@ static noinline void wsx_spawn_inside(struct wsx_executor *ex, struct wsx_task *
 	wsx_leave_p(w);
 }
 
-/**
- * wsx_spawn - have a worker run a task
- * @ex: the executor
- * @task: an initialised task that is not queued
- *
- * Never allocates, sleeps or fails. The task's function sees all that the
- * caller wrote before this call. It runs once, on any of @ex's CPUs, in no
- * promised order.
- *
- * Context: Any context but NMI, and not under the CPU scheduler's or the timer
- * subsystem's own locks.
- */
-void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task)
+static __always_inline void wsx_place(struct wsx_executor *ex, struct wsx_task *task)
 {
 	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
 	struct wsx_worker *w;
@@ -197,6 +189,32 @@ void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task)
 		wsx_leave_p(w);
 	}
 }
+
+static noinline void wsx_spawn_traced(struct wsx_executor *ex, struct wsx_task *task)
+{
+	trace_wsx_spawn(ex->id, task, task->fn);
+	wsx_place(ex, task);
+}
+
+/**
+ * wsx_spawn - have a worker run a task
+ * @ex: the executor
+ * @task: an initialised task that is not queued
+ *
+ * Never allocates, sleeps or fails. The task's function sees all that the
+ * caller wrote before this call. It runs once, on any of @ex's CPUs, in no
+ * promised order.
+ *
+ * Context: Any context but NMI, and not under the CPU scheduler's or the timer
+ * subsystem's own locks.
+ */
+void wsx_spawn(struct wsx_executor *ex, struct wsx_task *task)
+{
+	if (trace_wsx_spawn_enabled())
+		wsx_spawn_traced(ex, task);
+	else
+		wsx_place(ex, task);
+}
 EXPORT_SYMBOL_GPL(wsx_spawn);
 
 /**
@@ -211,11 +229,12 @@ void wsx_yield(struct wsx_executor *ex, struct wsx_task *task)
 	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
 	struct wsx_worker *w;
 
+	trace_wsx_spawn(ex->id, task, task->fn);
 	if (!wsx_enter_p(p, &w)) {
 		wsx_spawn_one_outside(ex, task);
 		return;
 	}
-	if (!wsx_owns_p(w) || !wsx_fifo_empty(&p->inbox) || wsx_has_pinned(p)) {
+	if (!wsx_owns_p(w) || !wsx_fifo_empty(&p->inbox.fifo) || wsx_has_pinned(p)) {
 		wsx_spawn_one_outside(ex, task);
 	} else if (wsx_queue_empty(&p->queue)) {
 		wsx_spawn_local(p, task);
@@ -235,6 +254,12 @@ EXPORT_SYMBOL_GPL(wsx_yield);
 bool wsx_spawn_list(struct wsx_executor *ex, struct wsx_task *first, struct wsx_task *last,
 		    unsigned int count, bool will_sleep)
 {
+	struct wsx_task *task;
+
+	if (trace_wsx_spawn_enabled()) {
+		for (task = first; task; task = task == last ? NULL : task->next)
+			trace_wsx_spawn(ex->id, task, task->fn);
+	}
 	return wsx_spawn_outside(ex, WSX_INBOX, first, last, count, will_sleep);
 }
 
@@ -260,7 +285,9 @@ bool wsx_spawn_on(struct wsx_executor *ex, unsigned int cpu, struct wsx_task *ta
 	preempt_disable();
 	p = cpu < nr_cpu_ids ? wsx_cpu_p(ex, cpu) : NULL;
 	if (p) {
-		wsx_fifo_push(&p->pinned, task, task);
+		trace_wsx_spawn(ex->id, task, task->fn);
+		atomic_long_add(1, &p->pinned.pushed);
+		wsx_fifo_push(&p->pinned.fifo, task, task);
 		wsx_wake_p(p);
 	}
 	preempt_enable();
@@ -271,6 +298,7 @@ EXPORT_SYMBOL_GPL(wsx_spawn_on);
 /* For a task whose file has become ready. */
 void wsx_spawn_polled(struct wsx_executor *ex, struct wsx_task *task)
 {
+	trace_wsx_spawn(ex->id, task, task->fn);
 	wsx_spawn_outside(ex, WSX_POLLED, task, task, 1, false);
 }
 
@@ -291,6 +319,7 @@ void wsx_spawn_woken(struct wsx_executor *ex, struct wsx_task *task)
 	struct wsx_worker *w;
 	bool local = false;
 
+	trace_wsx_spawn(ex->id, task, task->fn);
 	if (wsx_enter_p(p, &w)) {
 		local = wsx_owns_p(w);
 		if (local)

@@ -4,11 +4,12 @@
  * and takes less of the shared queues.
  *
  * A task has no room for a timestamp, so each P takes two samples a jiffy at
- * most: how long a wake-up took, and how long its queue's head took to reach
- * what was the tail. Whichever P first samples in a new period does the
+ * most: how long a wake-up took, and how long it took to reach what was
+ * last in its inbox or queue. Whichever P first samples in a new period does the
  * weighing, so there is no timer.
  */
 
+#include <linux/log2.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 
@@ -88,8 +89,11 @@ void wsx_record_latency(struct wsx_p *p, u64 now, u64 us)
 	struct wsx_history *history = &p->history;
 	u32 number = wsx_enter_period(p, now);
 	struct wsx_period *period = &history->periods[number % WSX_PERIODS];
+	unsigned int bucket = us ? min_t(unsigned int, ilog2(us) + 1, WSX_BUCKETS - 1) : 0;
 	bool fresh = period->number != number;
 
+	wsx_count(p, waited_us, us);
+	wsx_count(p, waits[bucket], 1);
 	us = min_t(u64, us, WSX_MAX_SAMPLE_US);
 	WRITE_ONCE(period->sum_us, (fresh ? 0 : period->sum_us) + us);
 	WRITE_ONCE(period->samples, (fresh ? 0 : period->samples) + 1);
@@ -103,10 +107,10 @@ void wsx_record_latency(struct wsx_p *p, u64 now, u64 us)
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_record_latency);
 
-/* Nearly microseconds, and never 0. */
+/* Microseconds, but never 0. */
 static u32 wsx_stamp(u64 now)
 {
-	return now >> 10 | 1;
+	return (u32)div64_u64(now, 1000) ?: 1;
 }
 
 /* For whoever has claimed @p. */
@@ -130,17 +134,26 @@ void wsx_sample_queue(struct wsx_p *p, u64 clock, bool new_jiffy)
 {
 	struct wsx_history *history = &p->history;
 
-	if (history->marked_ns && (long)(READ_ONCE(p->queue.head) - history->mark) >= 0) {
+	/* A task that has left the inbox still has the queue before it. */
+	if (history->marked_ns && history->in_inbox &&
+	    (long)(wsx_inbox_taken(p) - history->mark) >= 0) {
+		history->in_inbox = false;
+		history->mark = p->queue.tail;
+	}
+	if (history->marked_ns && !history->in_inbox &&
+	    (long)(READ_ONCE(p->queue.head) - history->mark) >= 0) {
 		wsx_record_latency(p, wsx_host_now(),
-				   max_t(s64, clock - history->marked_ns, 0) >> 10);
+				   div64_u64(max_t(s64, clock - history->marked_ns, 0), 1000));
 		history->marked_ns = 0;
 	} else if (new_jiffy) {
 		wsx_enter_period(p, wsx_host_now());
 	}
-	if (new_jiffy && !history->marked_ns && !wsx_queue_empty(&p->queue)) {
-		history->mark = p->queue.tail;
+	if (!new_jiffy || history->marked_ns)
+		return;
+	history->in_inbox = !wsx_fifo_empty(&p->inbox.fifo);
+	history->mark = history->in_inbox ? local_read(&p->inbox.pushed) : p->queue.tail;
+	if (history->in_inbox || !wsx_queue_empty(&p->queue))
 		history->marked_ns = clock;
-	}
 }
 
 /*

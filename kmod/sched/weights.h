@@ -21,7 +21,8 @@ struct wsx_period {
 /* How long one P's tasks have waited. */
 struct wsx_history {
 	u64 marked_ns;		/* W: when the mark was set, or 0 */
-	unsigned long mark;	/* W: the queue's tail then */
+	unsigned long mark;	/* W: how many tasks must have left the queue */
+	bool in_inbox;		/* W: or, first, the inbox */
 	unsigned int prompt;	/* W: short waits in a row */
 	u32 pardoned;		/* R: the last period that no longer counts against it */
 	u32 mean_us;		/* A: as of the last weighing */

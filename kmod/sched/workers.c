@@ -60,6 +60,17 @@ static void wsx_worker_put(struct wsx_worker *w, bool started)
 	smp_store_release(&w->unused, true);
 }
 
+unsigned int wsx_nr_workers(struct wsx_p *p)
+{
+	unsigned long flags;
+	unsigned int count;
+
+	raw_spin_lock_irqsave(&p->spares_lock, flags);
+	count = p->nr_workers;
+	raw_spin_unlock_irqrestore(&p->spares_lock, flags);
+	return count;
+}
+
 bool wsx_lacks_spares(struct wsx_executor *ex)
 {
 	unsigned int i, nr_ps = wsx_nr_ps(ex);

@@ -88,16 +88,16 @@ static void expect_order(struct kunit *test, const unsigned int order[SOURCES])
 {
 	unsigned int i;
 
-	to_fifo(&other->pinned, SOURCES, SOURCES + 1);
+	to_fifo(&other->pinned.fifo, SOURCES, SOURCES + 1);
 	to_fifo(&ex->shared[WSX_WOKEN].fifo, WOKEN, WOKEN + 1);
 	to_fifo(&ex->shared[WSX_POLLED].fifo, POLLED, POLLED + 1);
 	other->next = &items[THEIR_NEXT].task;
 	other->worker->turn = 1;
-	to_fifo(&other->inbox, THEIR_INBOX, THEIR_INBOX + 1);
+	to_fifo(&other->inbox.fifo, THEIR_INBOX, THEIR_INBOX + 1);
 	wsx_queue_push(&other->queue, &items[THEIR_QUEUE].task);
 	to_fifo(&global->fifo, GLOBAL, GLOBAL + 1);
-	to_fifo(&me->inbox, OWN_INBOX, OWN_INBOX + 1);
-	to_fifo(&me->pinned, PINNED, PINNED + 1);
+	to_fifo(&me->inbox.fifo, OWN_INBOX, OWN_INBOX + 1);
+	to_fifo(&me->pinned.fifo, PINNED, PINNED + 1);
 	for (i = 0; i < SOURCES; i++) {
 		/* Unless it was summoned, a P whose CPU is wanted leaves slots alone. */
 		atomic_inc(&ex->nr_searching);
@@ -112,6 +112,7 @@ static void expect_order(struct kunit *test, const unsigned int order[SOURCES])
 	KUNIT_EXPECT_EQ(test, me->count.stolen_inbox, 1);
 	KUNIT_EXPECT_EQ(test, me->count.stolen_next, 1);
 	KUNIT_EXPECT_EQ(test, me->count.steals, 3);
+	KUNIT_EXPECT_EQ(test, me->count.global_takes, 1);
 	KUNIT_EXPECT_EQ(test, me->count.polled, 1);
 	KUNIT_EXPECT_EQ(test, me->count.woken, 1);
 	KUNIT_EXPECT_EQ(test, me->count.pinned, 1);
@@ -192,7 +193,7 @@ static void interrupt_on_a_worker_uses_the_inbox(struct kunit *test)
 
 	irq_work_queue(&work);
 	irq_work_sync(&work);
-	KUNIT_EXPECT_PTR_EQ(test, me->inbox.head, &items[0].task);
+	KUNIT_EXPECT_PTR_EQ(test, me->inbox.fifo.head, &items[0].task);
 	KUNIT_EXPECT_EQ(test, me->count.spawned, 0);
 }
 
@@ -220,8 +221,8 @@ static void tick_serves_every_source(struct kunit *test)
 	wsx_spawn(ex, &items[0].task);
 	for (i = 0; i < WSX_NR_SHARED; i++)
 		to_fifo(&ex->shared[i].fifo, 1 + i, 2 + i);
-	to_fifo(&me->pinned, 4, 5);
-	to_fifo(&me->inbox, 5, 6);
+	to_fifo(&me->pinned.fifo, 4, 5);
+	to_fifo(&me->inbox.fifo, 5, 6);
 	run_all();
 	for (i = 0; i < 5; i++)
 		KUNIT_EXPECT_LE(test, position(1 + i), WSX_TICK_TASKS + i);
@@ -257,7 +258,7 @@ static void slow_refill(struct wsx_task *task)
 	if (item < 2)
 		wsx_spawn(ex, task);
 	else
-		to_fifo(item == 2 ? &me->inbox : &global->fifo, item, item + 1);
+		to_fifo(item == 2 ? &me->inbox.fifo : &global->fifo, item, item + 1);
 }
 
 static void no_source_starves_when_every_task_is_a_tick(struct kunit *test)
@@ -292,13 +293,24 @@ static void yield_goes_behind_the_queue_and_the_inbox(struct kunit *test)
 	for (round = 0; round < 2; round++) {
 		for (i = 0; i < 5; i++)
 			wsx_spawn(ex, &items[i].task);
-		to_fifo(&me->inbox, 5, 5 + round);
+		to_fifo(&me->inbox.fifo, 5, 5 + round);
 		wsx_yield(ex, wsx_take_next(me));
 		KUNIT_EXPECT_NULL(test, me->next);
 		last = round ? items[5].task.next : *wsx_queue_slot(&me->queue, me->queue.tail - 1);
 		KUNIT_EXPECT_PTR_EQ(test, last, &items[0].task);
 		run_all();
 	}
+}
+
+static void failed_steals_are_counted_by_cause(struct kunit *test)
+{
+	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
+	KUNIT_EXPECT_TRUE(test, me->count.steals_empty == 1 && !me->count.steals_lost);
+	/* Its worker is between tasks, and so gets there first. */
+	other->next = &items[0].task;
+	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
+	KUNIT_EXPECT_TRUE(test, me->count.steals_empty == 1 && me->count.steals_lost == 1);
+	KUNIT_EXPECT_EQ(test, total_counters(ex).steal_tries, 2);
 }
 
 static void searchers_are_at_most_half_of_the_busy(struct kunit *test)
@@ -422,6 +434,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(no_source_starves_when_every_task_is_a_tick),
 	KUNIT_CASE(next_slot_runs_only_a_few_times_in_a_row),
 	KUNIT_CASE(yield_goes_behind_the_queue_and_the_inbox),
+	KUNIT_CASE(failed_steals_are_counted_by_cause),
 	KUNIT_CASE(searchers_are_at_most_half_of_the_busy),
 	KUNIT_CASE(worker_runs_next_the_waiter_that_it_wakes),
 	KUNIT_CASE(weights_follow_the_mean_of_ten_seconds),

@@ -3,15 +3,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "compress.h"
 #include "device.h"
+#include "options.h"
 #include "progress.h"
 #include "text.h"
 
@@ -26,8 +27,6 @@ static const char usage[] =
 	"      --lz4         use LZ4\n"
 	"  -l, --level=N     zstd's level, from 1 to 15 (3)\n"
 	"  -f, --force       replace OUT if it exists, or write to a terminal\n";
-
-#define TRY_HELP "\nTry 'wsx compress --help' for more information."
 
 enum { OPT_ZSTD = 256, OPT_LZ4 };
 
@@ -45,27 +44,17 @@ static struct compression job;
 static char *out;
 static bool force;
 
-static unsigned int parse_level(const char *text)
-{
-	char *end;
-	long level = strtol(text, &end, 10);
-
-	if (*end || level < 1 || level > WSX_MAX_ZSTD_LEVEL)
-		die("%s is not a level from 1 to %d", quote(text), WSX_MAX_ZSTD_LEVEL);
-	return level;
-}
-
 static void parse_options(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":fhl:o:", long_options, NULL)) != -1) {
+	while ((option = next_option(argc, argv, ":fhl:o:", long_options, usage)) != -1) {
 		switch (option) {
 		case 'f':
 			force = true;
 			break;
 		case 'l':
-			job.level = parse_level(optarg);
+			job.level = parse_integer(optarg, "a level", WSX_MAX_ZSTD_LEVEL);
 			break;
 		case 'o':
 			out = optarg;
@@ -74,16 +63,10 @@ static void parse_options(int argc, char **argv)
 		case OPT_LZ4:
 			job.opcode = option == OPT_LZ4 ? WSX_OP_LZ4 : WSX_OP_ZSTD;
 			break;
-		case 'h':
-			fputs(usage, stdout);
-			flush_output();
-			exit(EXIT_SUCCESS);
-		default:
-			die_of_option("compress", option, argv[optind - 1]);
 		}
 	}
 	if (argc - optind != 1)
-		die("compress takes one input" TRY_HELP);
+		die_of_usage("compress", "compress takes one input");
 	job.name = argv[optind];
 }
 
@@ -94,7 +77,7 @@ static void apply_defaults(void)
 	if (!job.opcode)
 		job.opcode = suffix && !strcasecmp(suffix, ".lz4") ? WSX_OP_LZ4 : WSX_OP_ZSTD;
 	if (job.level && job.opcode == WSX_OP_LZ4)
-		die("LZ4 has no levels" TRY_HELP);
+		die_of_usage("compress", "LZ4 has no levels");
 	if (!out && !strcmp(job.name, "-"))
 		out = "-";
 	if (!out && asprintf(&out, "%s.%s", job.name, job.opcode == WSX_OP_LZ4 ? "lz4" : "zst") < 0)

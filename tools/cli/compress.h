@@ -13,8 +13,6 @@ struct compression {
 	struct output output;
 };
 
-int compress_main(int argc, char **argv);
-
 /* frames.c: compresses all of the input, and syncs the output. Exits on any error. */
 void write_frames(struct wsx_ring *ring, const struct compression *job);
 

@@ -57,6 +57,17 @@ void device_open(struct wsx_ring *ring, unsigned int sq_entries, unsigned int cq
 		die("/dev/wsx: %s\n%s", strerror(err), advice(err));
 }
 
+void device_die_of_path(const char *path, const char *mount)
+{
+	int err = errno;
+
+	if (err == EACCES || err == EPERM)
+		die("%s: %s\nRun this as root.", path, strerror(err));
+	if (access("/sys/module/wsx", F_OK))
+		die("%s: %s\n%s", path, strerror(err), advice(ENOENT));
+	die("%s: %s\nIf the kernel has that filesystem, mount it: %s", path, strerror(err), mount);
+}
+
 void device_need_codec(struct wsx_ring *ring, unsigned int opcode)
 {
 	struct wsx_opcodes opcodes;

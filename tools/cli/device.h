@@ -6,7 +6,9 @@
 
 /* Exits, saying what to do, if wsx cannot be used. */
 void device_open(struct wsx_ring *ring, unsigned int sq_entries, unsigned int cq_entries);
-/* Likewise if the ring cannot use @opcode, which is one of wsx_codecs.ko. */
+/* For a file of the module's in debugfs or tracefs, which @mount mounts. errno is the error. */
+_Noreturn void device_die_of_path(const char *path, const char *mount);
+/* Exits if the ring cannot use @opcode, which is one of wsx_codecs.ko. */
 void device_need_codec(struct wsx_ring *ring, unsigned int opcode);
 /* Returns @ret, which is from submitting, unless it is an error that waiting cannot cure. */
 int device_check(int ret);

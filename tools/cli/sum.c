@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* wsx sum: sha256sum's command line, with -a, -r and --stats added. */
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "algorithm.h"
 #include "checklist.h"
+#include "commands.h"
 #include "device.h"
+#include "options.h"
 #include "progress.h"
 #include "sum.h"
 #include "text.h"
@@ -63,9 +64,7 @@ static struct {
 
 static bool failed;
 
-#define TRY_HELP "\nTry 'wsx sum --help' for more information."
-
-static void set_option(int option, const char *argument)
+static void set_option(int option)
 {
 	switch (option) {
 	case 'a':
@@ -105,12 +104,6 @@ static void set_option(int option, const char *argument)
 	case 'w':
 		options.checking.verbosity = SAY_MALFORMED_LINES;
 		break;
-	case 'h':
-		fputs(usage, stdout);
-		flush_output();
-		exit(EXIT_SUCCESS);
-	default:
-		die_of_option("sum", option, argument);
 	}
 }
 
@@ -119,15 +112,15 @@ static void parse_options(int argc, char **argv)
 	const struct check_options *checking = &options.checking;
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":a:bchrtwz", long_options, NULL)) != -1)
-		set_option(option, argv[optind - 1]);
+	while ((option = next_option(argc, argv, ":a:bchrtwz", long_options, usage)) != -1)
+		set_option(option);
 
 	if (options.tag && options.text)
-		die("--tag does not support --text mode" TRY_HELP);
+		die_of_usage("sum", "--tag does not support --text mode");
 	if (options.check && (options.recursive || options.binary || options.text || options.zero))
-		die("-r, -b, -t, -z and --tag are meaningless when verifying checksums" TRY_HELP);
+		die_of_usage("sum", "-r, -b, -t, -z and --tag are meaningless when verifying checksums");
 	if (!options.check && (checking->verbosity || checking->strict || checking->ignore_missing))
-		die("--ignore-missing, --quiet, --status, --strict and -w need --check" TRY_HELP);
+		die_of_usage("sum", "--ignore-missing, --quiet, --status, --strict and -w need --check");
 }
 
 static void print_report(const struct job *job)

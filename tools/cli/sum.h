@@ -13,8 +13,6 @@ struct check_options {
 	bool ignore_missing;
 };
 
-int sum_main(int argc, char **argv);
-
 /* check.c */
 void check_report(const struct job *job);
 /* Verifies the list at @path, with a hasher that reports to check_report(). */

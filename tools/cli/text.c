@@ -103,9 +103,27 @@ void print_name(const char *name, bool escape)
 	}
 }
 
+void print_string(FILE *out, const char *text)
+{
+	fputc('"', out);
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			fputc('\\', out);
+		fputc(*text, out);
+	}
+	fputc('"', out);
+}
+
+static void (*make_room)(void) = progress_clear;
+
+void before_message(void (*hook)(void))
+{
+	make_room = hook;
+}
+
 static void vcomplain(const char *format, va_list args)
 {
-	progress_clear();
+	make_room();
 	fflush(stdout);
 	fputs("wsx: ", stderr);
 	vfprintf(stderr, format, args);
@@ -131,16 +149,6 @@ void die(const char *format, ...)
 	exit(EXIT_FAILURE);
 }
 
-void die_of_option(const char *command, int option, const char *argument)
-{
-	char letter[] = { '-', optopt, 0 };
-
-	die("%s %s\nTry 'wsx %s --help' for more information.",
-	    option == ':' ? "a value must follow" : "invalid option",
-	    quote(optopt > 0 && optopt <= UCHAR_MAX && strncmp(argument, "--", 2) ? letter : argument),
-	    command);
-}
-
 void flush_output(void)
 {
 	if (fflush(stdout))
@@ -154,4 +162,13 @@ void *must(void *memory)
 	if (!memory)
 		die("out of memory");
 	return memory;
+}
+
+/* The room is always the next power of two. */
+void *grow_array(void *array, unsigned int count, size_t size)
+{
+	if (!(count & (count - 1)))
+		array = must(count > UINT_MAX / 2 ? NULL : reallocarray(array, count ? 2 * count : 1, size));
+	memset((char *)array + count * size, 0, size);
+	return array;
 }

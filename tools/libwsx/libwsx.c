@@ -305,3 +305,10 @@ int wsx_get_stats(struct wsx_ring *ring, struct wsx_counters *counters, unsigned
 		*bytes = stats.bytes;
 	return stats.count;
 }
+
+int wsx_get_gauges(struct wsx_ring *ring, struct wsx_gauges *gauges, unsigned int count)
+{
+	struct wsx_stats stats = { (uintptr_t)gauges, count, sizeof(*gauges), 0 };
+
+	return command(ring, WSX_IOC_GAUGES, &stats) ?: (int)stats.count;
+}

@@ -98,6 +98,9 @@ static inline void wsx_opcodes_add(struct wsx_opcodes *opcodes, uint8_t opcode)
 int wsx_get_stats(struct wsx_ring *ring, struct wsx_counters *counters, unsigned int count,
 		  uint64_t *bytes);
 
+/* Likewise for each executor: one, or two with WSX_SETUP_SPLIT_IO. */
+int wsx_get_gauges(struct wsx_ring *ring, struct wsx_gauges *gauges, unsigned int count);
+
 /* The next free entry, or NULL if the submission ring is full. */
 struct wsx_sqe *wsx_get_sqe(struct wsx_ring *ring);
 

@@ -9,6 +9,7 @@
 struct cpumask;
 struct wsx_counters;
 struct wsx_executor;
+struct wsx_gauges;
 
 /**
  * struct wsx_task - one unit of work, embedded in its owner's struct
@@ -72,5 +73,6 @@ void wsx_executor_drain(struct wsx_executor *ex);
 void wsx_executor_destroy(struct wsx_executor *ex);
 int wsx_executor_counters(struct wsx_executor *ex, unsigned int index,
 			  struct wsx_counters *counters);
+void wsx_executor_gauges(struct wsx_executor *ex, struct wsx_gauges *gauges);
 
 #endif /* _WSX_EXECUTOR_H */

@@ -19,6 +19,11 @@
 #define preempt_enable()	((void)0)
 #define cpu_relax()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/* Threads share a "CPU", so these are atomic. */
+#define local_t		atomic_long_t
+#define local_add	atomic_long_add
+#define local_read	atomic_long_read
+
 struct wsx_host {
 	void *handle;	/* a pthread_t */
 	bool left;
@@ -88,6 +93,9 @@ unsigned long wsx_host_stack_floor(void);
 #define wsx_host_asleep(host)		READ_ONCE((host)->blocked)
 /* Wall time, so that any other sleep counts as a long task. */
 #define wsx_host_runtime(host)		wsx_host_clock()
+#define wsx_host_switches(host)		0UL
+#define wsx_host_stall_ns()		0
+#define wsx_host_report_stall(w, queue)	((void)0)
 #define wsx_host_fence_worker(host)	wsx_host_fence(host)
 #define wsx_host_distance(cpu, other)	((cpu) == (other) ? 0U : 1U)
 
