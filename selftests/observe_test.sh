@@ -52,7 +52,7 @@ test_watchdog_logs_a_stall_once()
 	echo 10000 >$limit
 	dmesg | grep 'holds up' >log
 	[[ $(wc -l <log) == 1 ]]
-	grep -F 'a\"b\\c\n\e[1m <&\377", CPU 0: load_stuck [wsx_load] has been asleep for over 200 ms' log
+	grep -F "($ODD), CPU 0: load_stuck [wsx_load] has been asleep for over 200 ms" log
 	grep -E 'holds up (its local queue|its inbox|the global queue); .*\(2 threads, of at most 2\)' log
 }
 

@@ -67,6 +67,8 @@ test_doctor_finds_more_ps_than_the_quota()
 test_doctor_finds_nothing_in_healthy_work()
 {
 	wsx doctor -t 0.3 | grep 'No task ran'
+	# From the cache, or else it does block heavily.
+	wsx sum -r "$TREE" >/dev/null
 	wsx doctor -- wsx sum -r "$TREE" | grep 'Nothing is wrong'
 	start_load kind=healthy
 	wsx doctor -t 1.5 | grep 'Nothing is wrong'
@@ -87,7 +89,7 @@ test_stat_has_every_counter_in_each_form_and_names_stay_text()
 		grep -qE "^wsx_${name%_[nu]s}(_seconds)?(_total)?\{" metrics
 	done
 	grep -F 'wsx_threads{id=' metrics | grep -F 'executor="a\"b\\134c\\012\\033[1m <&\\377",cpu="0"} 2'
-	[[ ! $(grep -vE '^(# (HELP|TYPE) wsx_|wsx_[a-z_]+\{id="[0-9]+",.*"\} [0-9.]+$)' metrics) ]]
+	! grep -vE '^(# (HELP|TYPE) wsx_|wsx_[a-z_]+\{id="[0-9]+",.*"\} [0-9.]+$)' metrics || false
 }
 
 test_top_in_a_terminal()

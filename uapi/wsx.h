@@ -296,9 +296,9 @@ struct wsx_opcodes {
 /* A time goes in the first bucket n for which it is under 2^n µs, or else in the last. */
 #define WSX_BUCKETS 21
 
-#define WSX_COUNT(name, help)		__aligned_u64 name;
-#define WSX_LEVEL(name, help)		__aligned_u64 name;
-#define WSX_HISTOGRAM(name, help)	__aligned_u64 name[WSX_BUCKETS];
+#define WSX_COUNT(name, ...)		__aligned_u64 name
+#define WSX_LEVEL(name, ...)		__aligned_u64 name
+#define WSX_HISTOGRAM(name, ...)	__aligned_u64 name[WSX_BUCKETS]
 
 /* What one P has done. */
 struct wsx_counters {

@@ -130,9 +130,9 @@ static void wsx_show_values(struct seq_file *seq, const char *label, const __u64
 		seq_put_decimal_ull(seq, label, *values++);
 }
 
-#define WSX_COUNT(name, help)		wsx_show_values(seq, " " #name "=", &from->name, 1);
-#define WSX_LEVEL(name, help)		WSX_COUNT(name, help)
-#define WSX_HISTOGRAM(name, help)	wsx_show_values(seq, " " #name "=", from->name, WSX_BUCKETS);
+#define WSX_COUNT(name, ...)		wsx_show_values(seq, " " #name "=", &from->name, 1)
+#define WSX_LEVEL(name, ...)		WSX_COUNT(name)
+#define WSX_HISTOGRAM(name, ...)	wsx_show_values(seq, " " #name "=", from->name, WSX_BUCKETS)
 
 static void wsx_show_gauges(struct seq_file *seq, const struct wsx_gauges *from)
 {
@@ -153,8 +153,8 @@ static int wsx_roster_show(struct seq_file *seq, void *data)
 
 	if (!report)
 		return -ENOMEM;
-	seq_printf(seq, "executor id=%u pid=%d ended=%d", member->id, pid_vnr(member->owner),
-		   !member->ex);
+	seq_printf(seq, "executor id=%u ring=%d pid=%d ended=%d", member->id, !!member->owner,
+		   pid_vnr(member->owner), !member->ex);
 	wsx_show_text(seq, "name", member->name);
 	wsx_show_gauges(seq, &report->gauges);
 	for (i = 0; i < report->nr_ps; i++) {

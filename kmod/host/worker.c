@@ -3,6 +3,7 @@
 
 #include <linux/moduleparam.h>
 #include <linux/smp.h>
+#include <linux/string_helpers.h>
 #include <linux/topology.h>
 
 #include "compat.h"
@@ -151,9 +152,12 @@ u64 wsx_host_stall_ns(void)
 void wsx_host_report_stall(struct wsx_worker *w, const char *queue)
 {
 	struct wsx_executor *ex = w->p->ex;
+	char name[4 * WSX_NAME_LEN] = "";
 
-	pr_warn_ratelimited("wsx: executor %u \"%*pE\", CPU %u: %ps has been %s for over %u ms, and holds up %s; no spare has taken over (%u threads, of at most %u)\n",
-			    ex->id, (int)strlen(ex->name), ex->name, w->p->cpu, READ_ONCE(w->fn),
+	string_escape_str(ex->name, name, sizeof(name), ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND,
+			  "\\");
+	pr_warn_ratelimited("wsx: executor %u (%s), CPU %u: %ps has been %s for over %u ms, and holds up %s; no spare has taken over (%u threads, of at most %u)\n",
+			    ex->id, name, w->p->cpu, READ_ONCE(w->fn),
 			    wsx_host_asleep(&w->host) ? "asleep" : "running", READ_ONCE(stall_ms),
 			    queue, wsx_nr_workers(w->p), ex->max_spares + 1);
 }

@@ -59,7 +59,7 @@ struct wsx_user *wsx_user_get(void)
 	return user;
 }
 
-static void wsx_user_free(struct kref *refs) __releases(&wsx_users_lock)
+static void wsx_user_free(struct kref *refs)
 {
 	struct wsx_user *user = container_of(refs, struct wsx_user, refs);
 

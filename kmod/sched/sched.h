@@ -374,7 +374,8 @@ static __always_inline bool wsx_has_work(struct wsx_executor *ex, bool count_for
 	if (wsx_has_shared(ex))
 		return true;
 	for (i = 0; i < nr_ps; i++) {
-		if (!wsx_queue_empty(&ex->ps[i]->queue) || !wsx_fifo_empty(&ex->ps[i]->inbox.fifo) ||
+		if (!wsx_queue_empty(&ex->ps[i]->queue) ||
+		    !wsx_fifo_empty(&ex->ps[i]->inbox.fifo) ||
 		    (count_forks && wsx_has_forks(ex->ps[i])))
 			return true;
 	}

@@ -151,7 +151,7 @@ void wsx_sample_queue(struct wsx_p *p, u64 clock, bool new_jiffy)
 	if (!new_jiffy || history->marked_ns)
 		return;
 	history->in_inbox = !wsx_fifo_empty(&p->inbox.fifo);
-	history->mark = history->in_inbox ? local_read(&p->inbox.pushed) : p->queue.tail;
+	history->mark = history->in_inbox ? local_read(&p->inbox.pushed) : (long)p->queue.tail;
 	if (history->in_inbox || !wsx_queue_empty(&p->queue))
 		history->marked_ns = clock;
 }

@@ -102,7 +102,7 @@ static void compute_and_branch(struct wsx_task *task)
 {
 	unsigned int child = 2 * (to_item(task) - items) + 1;
 
-	udelay(20);
+	wsx_pause(20000);
 	if (child + 1 < ITEMS) {
 		wsx_spawn(ex, &items[child].task);
 		wsx_spawn(ex, &items[child + 1].task);

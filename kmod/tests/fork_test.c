@@ -6,7 +6,7 @@
 
 #include "tests/common.h"
 
-struct node {
+struct fork_node {
 	struct wsx_job job;
 	unsigned int depth;
 	int result;
@@ -15,11 +15,11 @@ struct node {
 
 static struct wsx_executor *ex;
 static struct wsx_group group;
-static struct node *nodes;
+static struct fork_node *nodes;
 static atomic_t count;
 static struct completion started, release, done;
 
-#define to_node(pointer) container_of(pointer, struct node, job)
+#define to_fork_node(pointer) container_of(pointer, struct fork_node, job)
 #define NODES 20000
 
 KUNIT_DEFINE_ACTION_WRAPPER(free_nodes, kvfree, void *);
@@ -40,14 +40,14 @@ static int fork_suite_init(struct kunit *test)
 
 static int count_job(struct wsx_job *job)
 {
-	to_node(job)->ran_on = current;
+	to_fork_node(job)->ran_on = current;
 	atomic_inc(&count);
-	return to_node(job)->result;
+	return to_fork_node(job)->result;
 }
 
 static int spawn_sibling(struct wsx_job *job)
 {
-	wsx_group_spawn(wsx_job_group(job), &to_node(job)[1000].job, count_job);
+	wsx_group_spawn(wsx_job_group(job), &to_fork_node(job)[1000].job, count_job);
 	return count_job(job);
 }
 
@@ -126,11 +126,11 @@ static void killed_waiter_leaves_a_cancelled_group(struct kunit *test)
 
 static int fork_tree(struct wsx_job *job)
 {
-	struct node left = { .depth = to_node(job)->depth - 1 }, right = left;
+	struct fork_node left = { .depth = to_fork_node(job)->depth - 1 }, right = left;
 	int err;
 
 	atomic_inc(&count);
-	if (!to_node(job)->depth)
+	if (!to_fork_node(job)->depth)
 		return 0;
 	err = wsx_fork(job, &left.job, fork_tree);
 	if (err)
@@ -145,7 +145,7 @@ static atomic_t failures;
 
 static void fork_and_join(struct wsx_task *task)
 {
-	struct node root = { .depth = 3 };
+	struct fork_node root = { .depth = 3 };
 
 	if (wsx_call(ex, &root.job, fork_tree))
 		atomic_inc(&failures);
@@ -247,12 +247,12 @@ static void fork_is_stolen_from_a_thread_that_never_looks(struct kunit *test)
 
 static int fork_for_ever(struct wsx_job *job)
 {
-	struct node child = {};
+	struct fork_node child = {};
 	int err = wsx_fork(job, &child.job, count_job);
 
 	if (err)
 		return err;
-	to_node(job)->depth++;
+	to_fork_node(job)->depth++;
 	err = fork_for_ever(job);
 	wsx_join(job, &child.job);
 	return err;
@@ -266,16 +266,16 @@ static void blocking_joins_nest_to_a_limit_and_then_fail(struct kunit *test)
 
 static int come_back_up(struct wsx_job *job)
 {
-	to_node(job)->depth = to_node(job)[1].depth + 1;
+	to_fork_node(job)->depth = to_fork_node(job)[1].depth + 1;
 	atomic_inc(&count);
 	return 0;
 }
 
 static int go_down(struct wsx_job *job)
 {
-	if (to_node(job) == &nodes[NODES - 1])
-		return to_node(job)->result;
-	wsx_job_spawn(job, &to_node(job)[1].job, go_down);
+	if (to_fork_node(job) == &nodes[NODES - 1])
+		return to_fork_node(job)->result;
+	wsx_job_spawn(job, &to_fork_node(job)[1].job, go_down);
 	wsx_job_then(job, come_back_up);
 	return 0;
 }
@@ -287,7 +287,7 @@ static int join_the_chain(struct wsx_job *job)
 
 static void continuations_nest_to_any_depth_even_under_a_join(struct kunit *test)
 {
-	struct node root;
+	struct fork_node root;
 
 	KUNIT_EXPECT_EQ(test, wsx_call(ex, &root.job, join_the_chain), 0);
 	KUNIT_EXPECT_EQ(test, nodes[0].depth, NODES - 1);

@@ -144,11 +144,11 @@ static void check_stealing(struct visit *v)
 		return;
 	find(v, "stealing fails",
 	     "  Up to %llu tasks waited on CPU %llu while another P was idle. The variance of the\n"
-	     "  queues reached %llu. %llu of %llu steals failed, %llu by losing a race, and the\n"
-	     "  global queue was tapped %.0f times a second.\n"
+	     "  queues reached %llu. Steals: %llu won, %llu found nothing, %llu lost a race.\n"
+	     "  Takes from the global queue: %.0f a second.\n"
 	     "  Remedy: %s",
 	     chart->worst_len, chart->worst_cpu, chart->most_variance,
-	     v->total->steal_tries - v->total->steals, v->total->steal_tries, v->total->steals_lost,
+	     v->total->steals, v->total->steals_empty, v->total->steals_lost,
 	     v->total->global_takes / v->seconds,
 	     chart->worst_is_pinned ?
 	     "those tasks are pinned, so no P may steal them. Spread them over more\n"
@@ -220,9 +220,12 @@ static void check_blocking(struct visit *v)
 	find(v, "heavy blocking",
 	     "  %llu of %llu tasks slept, and each time a spare thread had to take over. One was\n"
 	     "  %s.\n"
-	     "  Remedy: park them on the poller, a timer or a lock of wsx/sync.h. If they must\n"
-	     "  wait for a disk, give them an executor of their own.",
-	     total->sleeps, total->tasks, v->chart->sleep_function);
+	     "  Remedy: %s",
+	     total->sleeps, total->tasks, v->chart->sleep_function, v->executor->is_ring ?
+	     "they wait for storage, so make fewer and larger requests, or cache the\n"
+	     "  files. If other entries suffer, set the ring up with WSX_SETUP_SPLIT_IO." :
+	     "park them on the poller, a timer or a lock of wsx/sync.h. If they must\n"
+	     "  wait for a disk, give them an executor of their own.");
 }
 
 int diagnose(const struct chart *chart, const struct executor *executor,

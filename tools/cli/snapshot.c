@@ -12,22 +12,25 @@
 
 #define PATH "/sys/kernel/debug/wsx/counters"
 
-#define WSX_COUNT(name, help)		{ #name, help, FIELD_COUNT, offsetof(RECORD, name) },
-#define WSX_LEVEL(name, help)		{ #name, help, FIELD_LEVEL, offsetof(RECORD, name) },
-#define WSX_HISTOGRAM(name, help)	{ #name, help, FIELD_HISTOGRAM, offsetof(RECORD, name) },
+/* There are no more fields than numbers. */
+struct field counter_fields[sizeof(struct wsx_counters) / sizeof(__u64) + 1];
+struct field gauge_fields[sizeof(struct wsx_gauges) / sizeof(__u64) + 1];
 
-#define RECORD struct wsx_counters
-const struct field counter_fields[] = {
+#define FIELD(kind, name, help) \
+	(*field++ = (struct field){ #name, help, kind, offsetof(typeof(*record), name) })
+#define WSX_COUNT(name, help)		FIELD(FIELD_COUNT, name, help)
+#define WSX_LEVEL(name, help)		FIELD(FIELD_LEVEL, name, help)
+#define WSX_HISTOGRAM(name, help)	FIELD(FIELD_HISTOGRAM, name, help)
+
+static void list_counters(struct field *field, const struct wsx_counters *record)
+{
 #include <wsx_counters.h>
-	{}
-};
-#undef RECORD
+}
 
-#define RECORD struct wsx_gauges
-const struct field gauge_fields[] = {
+static void list_gauges(struct field *field, const struct wsx_gauges *record)
+{
 #include <wsx_gauges.h>
-	{}
-};
+}
 
 static FILE *file;
 
@@ -57,6 +60,8 @@ static void parse_executor_word(struct executor *executor, const char *name, cha
 		executor->id = atoi(value);
 	else if (!strcmp(name, "pid"))
 		executor->pid = atoi(value);
+	else if (!strcmp(name, "ring"))
+		executor->is_ring = atoi(value);
 	else if (!strcmp(name, "ended"))
 		executor->ended = atoi(value);
 	else if (!strcmp(name, "name"))
@@ -79,7 +84,7 @@ static void parse_p_word(struct p *p, const char *name, char *value)
 
 static void parse_line(struct snapshot *snapshot, char *line)
 {
-	const char *kind = strsep(&line, " \n");
+	const char *kind = strsep(&line, "\n ");
 	struct executor *executor = NULL;
 	struct p *p = NULL;
 	char *value;
@@ -90,7 +95,7 @@ static void parse_line(struct snapshot *snapshot, char *line)
 		executor = &snapshot->executors[snapshot->count - 1];
 		p = APPEND(executor->ps, executor->nr_ps);
 	}
-	while (executor && (value = strsep(&line, " \n"))) {
+	while (executor && (value = strsep(&line, "\n "))) {
 		const char *name = strsep(&value, "=");
 
 		if (value && p)
@@ -110,6 +115,8 @@ void snapshot_take(struct snapshot *snapshot)
 	char *line = NULL;
 	size_t room;
 
+	list_counters(counter_fields, NULL);
+	list_gauges(gauge_fields, NULL);
 	file = file ?: fopen(PATH, "re");
 	if (!file)
 		device_die_of_path(PATH, "mount -t debugfs none /sys/kernel/debug");

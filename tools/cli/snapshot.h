@@ -17,7 +17,7 @@ struct p {
 struct executor {
 	unsigned int id;
 	int pid;	/* of a ring's owner; 0 for kthreads, or if this namespace has none */
-	bool ended;
+	bool is_ring, ended;
 	char name[NAME_SIZE];
 	struct wsx_gauges gauges;
 	unsigned int nr_ps;
@@ -38,8 +38,8 @@ struct field {
 	size_t offset;
 };
 
-/* Each ends with one that has no name. */
-extern const struct field counter_fields[], gauge_fields[];
+/* From the first snapshot on. Each ends with one that has no name. */
+extern struct field counter_fields[], gauge_fields[];
 
 static inline __u64 *field_in(const struct field *field, const void *record)
 {

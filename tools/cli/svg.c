@@ -176,8 +176,8 @@ void write_svg(FILE *out, const struct timeline *recorded)
 
 	fprintf(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" ", WIDTH, y);
 	fprintf(out, "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\">\n", WIDTH, y);
-	fputs("<marker id=\"head\" markerWidth=\"6\" markerHeight=\"6\" refX=\"6\" refY=\"3\" orient=\"auto\">"
-	      "<path d=\"M0 0L6 3L0 6z\" fill=\"#cc3311\"/></marker>\n", out);
+	fputs("<marker id=\"head\" markerWidth=\"6\" markerHeight=\"6\" refX=\"6\" refY=\"3\" orient=\"auto\">", out);
+	fputs("<path d=\"M0 0L6 3L0 6z\" fill=\"#cc3311\"/></marker>\n", out);
 	put_bar(out, 0, 0, WIDTH, y, "#fff");
 	fprintf(out, "%s</svg>\n", (char *)must(body));
 	free(body);

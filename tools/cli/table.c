@@ -65,10 +65,10 @@ static void print_field(const struct field *field, int n, const struct wsx_count
 {
 	char label[32];
 
+	if (field->kind == FIELD_HISTOGRAM && !field_in(field, total)[n])
+		return;
 	if (field->kind != FIELD_HISTOGRAM)
 		snprintf(label, sizeof(label), "%s", field->name);
-	else if (!field_in(field, total)[n])
-		return;
 	else
 		snprintf(label, sizeof(label), "%s %s%uus", field->name, n < WSX_BUCKETS - 1 ? "<" : ">=",
 			 1U << MIN(n, WSX_BUCKETS - 2));

@@ -89,8 +89,8 @@ static void start_recording(long mib)
 	set("tracing_on", "1");
 }
 
-static void for_each_line(const char *path, struct timeline *timeline,
-			  void (*take)(struct timeline *, char *))
+static void read_lines(const char *path, struct timeline *timeline,
+		       void (*take)(struct timeline *, char *))
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
@@ -127,9 +127,9 @@ static void read_recording(struct timeline *timeline)
 	if (glob(path_of("per_cpu/cpu*/stats"), 0, NULL, &cpus))
 		die("%s: %s", path_of("per_cpu"), strerror(ENOENT));
 	for (char **path = cpus.gl_pathv; *path; path++)
-		for_each_line(*path, timeline, count_dropped);
+		read_lines(*path, timeline, count_dropped);
 	globfree(&cpus);
-	for_each_line(path_of("trace_pipe"), timeline, timeline_add);
+	read_lines(path_of("trace_pipe"), timeline, timeline_add);
 	timeline_finish(timeline);
 }
 
