@@ -26,6 +26,13 @@ test_doctor_finds_failed_stealing()
 	grep 'waited on CPU 1' report
 }
 
+test_doctor_finds_a_stall()
+{
+	start_load kind=stuck
+	diagnoses 'a stall' -t 2.5
+	grep -F 'load_stuck [wsx_load]' report
+}
+
 test_doctor_finds_overload()
 {
 	start_load kind=overload

@@ -3,7 +3,7 @@
  * Every executor, for root to read in debugfs: wsx/counters has a line for each,
  * and then one for each of its Ps, of words of the form name=value.
  *
- * While the file is open, an executor that ends stays in it, with its last
+ * While the file is open, the last executors to end stay in it, with their
  * counters, so that a watcher misses no short-lived ring.
  */
 
@@ -21,6 +21,7 @@
 
 struct wsx_p_report {
 	struct wsx_counters counters;
+	const void *fn;
 	const void *long_fn;
 	const void *sleep_fn;
 };
@@ -42,7 +43,8 @@ struct wsx_member {
 static DEFINE_MUTEX(wsx_roster_lock);
 static DEFINE_XARRAY_ALLOC1(wsx_roster);
 static u32 wsx_next_id;
-static unsigned int wsx_nr_watchers, wsx_nr_ended;
+static unsigned int wsx_nr_watchers, wsx_next_ended;
+static struct wsx_member *wsx_ended[WSX_MOST_ENDED];
 static struct dentry *wsx_debugfs;
 
 static struct wsx_report *wsx_make_report(struct wsx_executor *ex)
@@ -56,6 +58,7 @@ static struct wsx_report *wsx_make_report(struct wsx_executor *ex)
 	wsx_executor_gauges(ex, &report->gauges);
 	for (i = 0; i < nr_ps; i++) {
 		wsx_executor_counters(ex, i, &report->ps[i].counters);
+		report->ps[i].fn = READ_ONCE(wsx_p_worker(ex->ps[i])->fn);
 		report->ps[i].long_fn = READ_ONCE(ex->ps[i]->long_fn);
 		report->ps[i].sleep_fn = READ_ONCE(ex->ps[i]->sleep_fn);
 	}
@@ -100,11 +103,14 @@ void wsx_roster_remove(struct wsx_executor *ex)
 	if (!member)
 		return;
 	member->ex = NULL;
-	if (wsx_nr_watchers && wsx_nr_ended < WSX_MOST_ENDED && wsx_nr_ps(ex))
+	if (wsx_nr_watchers && wsx_nr_ps(ex))
 		member->last = wsx_make_report(ex);
-	if (member->last)
-		wsx_nr_ended++;
-	else
+	if (!member->last) {
+		wsx_member_free(member);
+		return;
+	}
+	swap(member, wsx_ended[wsx_next_ended++ % WSX_MOST_ENDED]);
+	if (member)
 		wsx_member_free(member);
 }
 
@@ -160,6 +166,7 @@ static int wsx_roster_show(struct seq_file *seq, void *data)
 	for (i = 0; i < report->nr_ps; i++) {
 		seq_putc(seq, '\n');
 		wsx_show_counters(seq, &report->ps[i].counters);
+		wsx_show_function(seq, "function", report->ps[i].fn);
 		wsx_show_function(seq, "long_function", report->ps[i].long_fn);
 		wsx_show_function(seq, "sleep_function", report->ps[i].sleep_fn);
 	}
@@ -215,16 +222,14 @@ static int wsx_roster_open(struct inode *inode, struct file *file)
 
 static int wsx_roster_release(struct inode *inode, struct file *file)
 {
-	struct wsx_member *member;
-	unsigned long id;
+	unsigned int i;
 
 	guard(mutex)(&wsx_roster_lock);
-	if (!--wsx_nr_watchers) {
-		xa_for_each(&wsx_roster, id, member) {
-			if (!member->ex)
-				wsx_member_free(member);
-		}
-		wsx_nr_ended = 0;
+	wsx_nr_watchers--;
+	for (i = 0; i < WSX_MOST_ENDED && !wsx_nr_watchers; i++) {
+		if (wsx_ended[i])
+			wsx_member_free(wsx_ended[i]);
+		wsx_ended[i] = NULL;
 	}
 	return seq_release(inode, file);
 }

@@ -2,6 +2,7 @@
 /* A worker's thread, of either kind: noticing that it sleeps, and looking at it from outside. */
 
 #include <linux/moduleparam.h>
+#include <linux/ratelimit.h>
 #include <linux/smp.h>
 #include <linux/string_helpers.h>
 #include <linux/topology.h>
@@ -148,18 +149,22 @@ u64 wsx_host_stall_ns(void)
 	return ms ? max(ms, 10U) * (u64)NSEC_PER_MSEC : 0;
 }
 
-/* A ring's owner chooses the name, and can cause stalls at will. */
+/* A ring's owner chooses the name, and can cause stalls at will, so rings have their own limit. */
 void wsx_host_report_stall(struct wsx_worker *w, const char *queue)
 {
+	static DEFINE_RATELIMIT_STATE(of_modules, 5 * HZ, 10);
+	static DEFINE_RATELIMIT_STATE(of_rings, 5 * HZ, 10);
 	struct wsx_executor *ex = w->p->ex;
 	char name[4 * WSX_NAME_LEN] = "";
 
 	string_escape_str(ex->name, name, sizeof(name), ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND,
 			  "\\");
-	pr_warn_ratelimited("wsx: executor %u (%s), CPU %u: %ps has been %s for over %u ms, and holds up %s; no spare has taken over (%u threads, of at most %u)\n",
-			    ex->id, name, w->p->cpu, READ_ONCE(w->fn),
-			    wsx_host_asleep(&w->host) ? "asleep" : "running", READ_ONCE(stall_ms),
-			    queue, wsx_nr_workers(w->p), ex->max_spares + 1);
+	if (!__ratelimit(ex->lanes ? &of_modules : &of_rings))
+		return;
+	pr_warn("wsx: executor %u (%s), CPU %u: %ps has been %s for over %u ms, and holds up %s; no spare has taken over (%u threads, of at most %u)\n",
+		ex->id, name, w->p->cpu, READ_ONCE(w->fn),
+		wsx_host_asleep(&w->host) ? "asleep" : "running", READ_ONCE(stall_ms),
+		queue, wsx_nr_workers(w->p), ex->max_spares + 1);
 }
 
 static void wsx_barrier(void *unused)

@@ -118,12 +118,12 @@ void wsx_job_run(struct wsx_group *group, struct wsx_job *job)
 {
 	struct wsx_fork *fork = &job->fork;
 	struct wsx_stack stack;
+	const void *caller;
 
 	wsx_stack_init(&stack, group->unstarted.ex, group, wsx_job_task, fork);
 	stack.guest = !wsx_host_is_worker(&wsx_p_worker(stack.p)->host);
 	wsx_count_guest(&stack, 1);
-	if (!stack.guest)
-		wsx_name_task(stack.ex, job->fn);
+	caller = stack.guest ? NULL : wsx_name_task(stack.ex, job->fn);
 	/* The group may be gone once the stack is empty. */
 	do {
 		wsx_job_start(&stack, wsx_job_of(fork));
@@ -131,6 +131,9 @@ void wsx_job_run(struct wsx_group *group, struct wsx_job *job)
 	} while (fork);
 	wsx_stack_close(&stack);
 	wsx_count_guest(&stack, -1);
+	/* A task that only waited for the job goes on under its own name. */
+	if (caller && caller != wsx_job_task)
+		wsx_name_task(stack.ex, caller);
 }
 
 static bool wsx_fork_done(struct wsx_job *child)

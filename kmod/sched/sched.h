@@ -278,14 +278,21 @@ static __always_inline void wsx_enter_phase(struct wsx_p *p, enum wsx_phase phas
 	WRITE_ONCE(p->phase_since, now);
 }
 
-/* For a task of wsx's own that is about to call @fn: has diagnoses and traces name that. */
-static __always_inline void wsx_name_task(struct wsx_executor *ex, const void *fn)
+/*
+ * For a task of wsx's own that is about to call @fn: has diagnoses and traces
+ * name that. Returns the name that it had, or NULL on any other thread.
+ */
+static __always_inline const void *wsx_name_task(struct wsx_executor *ex, const void *fn)
 {
 	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
 	struct wsx_worker *w = p ? wsx_p_worker(p) : NULL;
+	const void *old;
 
-	if (w && wsx_host_is_worker(&w->host))
-		WRITE_ONCE(w->fn, fn);
+	if (!w || !wsx_host_is_worker(&w->host))
+		return NULL;
+	old = w->fn;
+	WRITE_ONCE(w->fn, fn);
+	return old;
 }
 
 /* The task that tick_alarm last saw has run on until @now, while others waited. */

@@ -156,12 +156,14 @@ static struct wsx_task *wsx_steal_round(struct wsx_p *p, unsigned int reach, boo
 		if (index >= nr_ps || !wsx_looks_busy(p->ex->ps[index], last))
 			continue;
 		victim = p->ex->ps[index];
-		*saw_work = true;
 		distance = wsx_host_distance(p->cpu, victim->cpu);
 		if (distance > reach)
 			continue;
-		if (victim != p)
+		if (victim != p && (!wsx_queue_empty(&victim->queue) ||
+				    READ_ONCE(victim->inbox.fifo.head))) {
+			*saw_work = true;
 			task = wsx_steal_queued(p, victim);
+		}
 		/* These take a lock that the victim needs, so only once in a look. */
 		if (!task && distance == reach && wsx_has_forks(victim)) {
 			task = wsx_steal_fork(victim, patient);

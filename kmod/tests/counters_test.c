@@ -139,19 +139,21 @@ static void sources_times_and_samples_add_up(struct kunit *test)
 
 static void wake_up_for_nothing_is_futile(struct kunit *test)
 {
-	struct wsx_counters before;
+	const struct wsx_counters *count;
+	u64 futile, parks;
 
 	ex = make_executor(test, 1);
-	before = total_counters(ex);
+	count = &ex->ps[0]->count;
+	futile = count->futile_wakes;
 	wsx_spawn(ex, &items[0].task);
 	wsx_executor_drain(ex);
-	KUNIT_EXPECT_EQ(test, total_counters(ex).futile_wakes, before.futile_wakes);
-	before = total_counters(ex);
+	KUNIT_EXPECT_EQ(test, count->futile_wakes, futile);
+	parks = count->parks;
 	preempt_disable();
 	wsx_wake_p(ex->ps[0]);
 	preempt_enable();
-	KUNIT_EXPECT_TRUE(test, eventually(total_counters(ex).futile_wakes > before.futile_wakes));
-	KUNIT_EXPECT_EQ(test, total_counters(ex).parks, before.parks + 1);
+	KUNIT_EXPECT_TRUE(test, eventually(READ_ONCE(count->futile_wakes) > futile));
+	KUNIT_EXPECT_EQ(test, count->parks, parks + 1);
 }
 
 static struct kunit_case counters_cases[] = {

@@ -306,8 +306,9 @@ static void failed_steals_are_counted_by_cause(struct kunit *test)
 {
 	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
 	KUNIT_EXPECT_TRUE(test, me->count.steals_empty == 1 && !me->count.steals_lost);
-	/* Its worker is between tasks, and so gets there first. */
-	other->next = &items[0].task;
+	/* As if a push were halfway. */
+	to_fifo(&other->inbox.fifo, 0, 2);
+	items[0].task.next = NULL;
 	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
 	KUNIT_EXPECT_TRUE(test, me->count.steals_empty == 1 && me->count.steals_lost == 1);
 	KUNIT_EXPECT_EQ(test, total_counters(ex).steal_tries, 2);

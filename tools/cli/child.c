@@ -16,7 +16,7 @@ static int status;
 
 void child_hold_signals(void)
 {
-	static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM };
 
 	if (sigismember(&signals, SIGCHLD))
 		return;
@@ -51,10 +51,15 @@ bool child_wait(double seconds)
 
 	if (!child)
 		return number > 0 && number != SIGCHLD;
-	/* One from the terminal has reached the command too. */
-	if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+	/* One from the terminal's keys has reached the command too. */
+	if (number > 0 && number != SIGCHLD && (info.si_code != SI_KERNEL || number == SIGHUP))
 		kill(child, number);
 	return waitpid(child, &status, WNOHANG) == child;
+}
+
+void child_release_signals(void)
+{
+	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 int child_status(void)

@@ -7,7 +7,8 @@
 
 /* From now on a signal to stop goes to the command, or if there is none ends the watch. */
 void child_hold_signals(void);
-/* Does that, and starts @argv, unless it is empty, with no shell. Exits if it cannot. */
+void child_release_signals(void);
+/* Holds them, and starts @argv, unless it is empty, with no shell. Exits if it cannot. */
 void child_start(char **argv);
 /* Waits up to @seconds. Returns whether the watch is over. */
 bool child_wait(double seconds);

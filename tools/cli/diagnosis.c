@@ -14,6 +14,7 @@
 #define BACKLOG			16
 #define SWAMPED_S		5
 #define LEAST_INTERVALS		3
+#define STALL_INTERVALS		8
 /* A task is too small if it takes less than so many system calls, or than this. */
 #define SMALL_SYSCALLS		4
 #define SMALL_NS		500
@@ -62,14 +63,35 @@ static void note_functions(struct chart *chart, const struct executor *now,
 	}
 }
 
+/* Returns whether a P started nothing, though it was busy and tasks waited for it. */
+static bool note_stuck(struct chart *chart, const struct executor *now, const struct executor *before)
+{
+	for (const struct p *p = now->ps; !now->ended && p < now->ps + now->nr_ps; p++) {
+		struct wsx_counters c = p_since(p, before);
+
+		if (c.tasks || !c.busy_ns || c.idle_ns || !(waiting_on(&c) + now->gauges.global_len))
+			continue;
+		if (++chart->stuck > chart->most_stuck) {
+			chart->most_stuck = chart->stuck;
+			chart->stuck_cpu = c.cpu;
+			chart->stuck_threads = c.threads;
+			memcpy(chart->stuck_function, p->function, FUNCTION_SIZE);
+		}
+		return true;
+	}
+	chart->stuck = 0;
+	return false;
+}
+
 void chart_add(struct chart *chart, const struct executor *now, const struct executor *before,
 	       double seconds)
 {
-	__u64 waiting = backlog(now), waited = before ? backlog(before) : 0;
+	__u64 waiting = now->ended ? 0 : backlog(now), waited = before ? backlog(before) : 0;
 	struct wsx_counters total = executor_since(now, before);
 	int quota;
 
-	if (!total.tasks && !total.busy_ns && !waiting)
+	/* A stopped process keeps its backlog, which is nobody's fault. */
+	if (!total.tasks && !total.busy_ns)
 		return;
 	chart->active++;
 	chart->most_waiting = MAX(chart->most_waiting, waiting);
@@ -81,7 +103,7 @@ void chart_add(struct chart *chart, const struct executor *now, const struct exe
 		chart->ps = now->gauges.ps;
 	}
 
-	if (MIN(waiting, waited) < BACKLOG)
+	if (note_stuck(chart, now, before) || MIN(waiting, waited) < BACKLOG)
 		return;
 	if (any_idle(now, before)) {
 		chart->starved++;
@@ -134,6 +156,18 @@ static void find(struct visit *visit, const char *cause, const char *format, ...
 static bool often(const struct chart *chart, unsigned int intervals)
 {
 	return intervals >= LEAST_INTERVALS && 3 * intervals >= chart->active;
+}
+
+static void check_stall(struct visit *v)
+{
+	if (v->chart->most_stuck < STALL_INTERVALS)
+		return;
+	find(v, "a stall",
+	     "  %s\n"
+	     "  kept CPU %llu while tasks waited, and none of its %llu threads was free to take over.\n"
+	     "  Remedy: find what that task waits for. If many must sleep at once, raise\n"
+	     "  max_spares, or for a ring the limit on processes.",
+	     v->chart->stuck_function, v->chart->stuck_cpu, v->chart->stuck_threads);
 }
 
 static void check_stealing(struct visit *v)
@@ -233,6 +267,7 @@ int diagnose(const struct chart *chart, const struct executor *executor,
 {
 	struct visit visit = { chart, executor, total, seconds, 0 };
 
+	check_stall(&visit);
 	check_stealing(&visit);
 	check_overload(&visit);
 	if (total->tasks)

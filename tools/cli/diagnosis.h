@@ -12,6 +12,9 @@ struct chart {
 	unsigned int saturated;		/* with a backlog, and none idle */
 	unsigned int growing;		/* of those, in which the backlog grew */
 	unsigned int swamped;		/* or would have taken seconds */
+	unsigned int stuck, most_stuck;	/* in a row, with a P in one task and others waiting */
+	__u64 stuck_cpu, stuck_threads;
+	char stuck_function[FUNCTION_SIZE];
 	__u64 most_waiting, most_variance;
 	__u64 worst_len, worst_cpu;	/* the longest queue while it was starved */
 	bool worst_is_pinned;

@@ -74,6 +74,8 @@ static void parse_p_word(struct p *p, const char *name, char *value)
 {
 	if (!strcmp(name, "cpu"))
 		p->count.cpu = atoi(value);
+	else if (!strcmp(name, "function"))
+		copy_text(p->function, sizeof(p->function), value);
 	else if (!strcmp(name, "long_function"))
 		copy_text(p->long_function, sizeof(p->long_function), value);
 	else if (!strcmp(name, "sleep_function"))

@@ -11,6 +11,7 @@
 
 struct p {
 	struct wsx_counters count;
+	char function[FUNCTION_SIZE];	/* of its last task */
 	char long_function[FUNCTION_SIZE], sleep_function[FUNCTION_SIZE];
 };
 

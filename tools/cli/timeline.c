@@ -17,6 +17,9 @@ static const char *intern(char *name)
 	static void *names;
 	char **found;
 
+	/* Its module has gone, and a kernel address is not for a file. */
+	if (!strncmp(name, "0x", 2))
+		return "(unloaded)";
 	for (char *at = name; *at; at++)
 		*at = *at >= ' ' && *at <= '~' ? *at : '?';
 	found = tfind(name, &names, (__compar_fn_t)strcmp) ?:
@@ -124,8 +127,13 @@ void timeline_add(struct timeline *timeline, char *line)
 void timeline_finish(struct timeline *timeline)
 {
 	timeline->end += STEP_NS;
-	for (unsigned int i = 0; i < timeline->nr_lanes; i++)
-		close_slice(timeline, &timeline->lanes[i], NULL, false);
+	for (struct lane *lane = timeline->lanes; lane < timeline->lanes + timeline->nr_lanes; lane++) {
+		struct slice *open = lane->open ? &timeline->slices[lane->open - 1] : NULL;
+
+		/* Its CPU's buffer may have filled long before the others. */
+		if (open)
+			open->end = timeline->dropped ? open->start + STEP_NS : timeline->end;
+	}
 }
 
 const char *lane_title(const struct timeline *timeline, const struct lane *lane)

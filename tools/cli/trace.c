@@ -67,10 +67,11 @@ static void remove_instance(void)
 static void start_recording(long mib)
 {
 	static const char * const events[] = { "start", "end", "steal", "handoff" };
+	static const char * const options[] = {
+		"context-info", "nolatency-format", "noraw", "nohex", "nobin", "nofields",
+	};
 	char text[64];
 
-	if (access(TRACEFS "/events/wsx", F_OK))
-		device_die_of_path(TRACEFS "/events/wsx", MOUNT);
 	snprintf(instance, sizeof(instance), TRACEFS "/instances/wsx-XXXXXX");
 	if (!mkdtemp(instance))
 		device_die_of_path(instance, MOUNT);
@@ -81,6 +82,9 @@ static void start_recording(long mib)
 	set("buffer_size_kb", text);
 	/* A full buffer keeps the start. This clock is the same on all CPUs. */
 	set("options/overwrite", "0");
+	/* An instance starts with the options of the main one. */
+	for (size_t i = 0; i < sizeof(options) / sizeof(*options); i++)
+		set("trace_options", options[i]);
 	set("trace_clock", "mono");
 	for (size_t i = 0; i < sizeof(events) / sizeof(*events); i++) {
 		snprintf(text, sizeof(text), "events/wsx/wsx_%s/enable", events[i]);
@@ -170,15 +174,19 @@ int trace_main(int argc, char **argv)
 	/* So that the names of rings that end meanwhile are kept. */
 	snapshot_take(&timeline.executors);
 	snapshot_free(&timeline.executors);
-	child_hold_signals();
-	start_recording(mib);
+	if (access(TRACEFS "/events/wsx", F_OK))
+		device_die_of_path(TRACEFS "/events/wsx", MOUNT);
 	fd = open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 	if (fd < 0)
 		die("%s: %s", quote(name), strerror(errno));
+	child_hold_signals();
+	start_recording(mib);
 	child_start(argv + optind);
 	while (!child_wait(60))
 		;
 	read_recording(&timeline);
+	remove_instance();
+	child_release_signals();
 	write_timeline(fd, name, &timeline);
 	return child_status();
 }
