@@ -10,6 +10,7 @@
 #include "lib/timer.h"
 #include "ops/ops.h"
 #include "ring/ring.h"
+#include "wq/wq.h"
 
 struct wsx_executor *wsx_system __read_mostly;
 EXPORT_SYMBOL_GPL(wsx_system);
@@ -68,6 +69,7 @@ static void __exit wsx_exit(void)
 {
 	wsx_roster_exit();
 	wsx_device_exit();
+	wsx_workqueues_exit();
 	wsx_timers_exit();
 	wsx_hash_exit();
 	wsx_executor_destroy(wsx_highpri);

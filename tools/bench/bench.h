@@ -20,11 +20,13 @@ struct row {
 };
 
 double now_ns(void);
+__attribute__((format(printf, 1, 2))) void shell(const char *format, ...);
 /* Runs a command that prints its answer, which must be @answer, and its nanoseconds. */
 __attribute__((format(printf, 2, 3))) double run_program(long long answer, const char *format, ...);
 
 run_fn run_module;	/* module.c */
 run_fn run_nops;	/* ring.c */
+run_fn run_crypt;	/* crypt.c */
 run_fn run_fan_in;	/* files.c */
 run_fn run_blocks;	/* files.c */
 run_fn run_graph;	/* graph.c */

@@ -18,11 +18,11 @@
 #include "bench.h"
 
 #define ROUNDS 15
-#define SLOW_ROUNDS 3
 #define KERNEL "wsx", "percpu_workqueue", "unbound_workqueue", "kthread_worker", \
 	       "far_kthread_worker"
 #define IO_URING "io_uring", "io_uring_one_worker", "io_uring_same_cpu"
 
+#define DM_CRYPT "wsx", "stock", "no_workqueue"
 #define WORKQUEUES "wsx", "percpu_workqueue", "unbound_workqueue"
 
 const char *directory;
@@ -59,6 +59,12 @@ static const struct row rows[] = {
 	{ "graph.million", 0, run_graph, 1000000, 10000, { "million", "tenth" } },
 	{ "compress.zstd", 1, run_compress, 1, 2, { "wsx", "zstd" } },
 	{ "compress.one_cpu", 0, run_compress, 1, 1, { "wsx", "zstd" } },
+	{ "wq.queue", 3, run_module, 1 << 17, 0, { WORKQUEUES } },
+	{ "wq.flush", 1.5, run_module, 4000, 0, { WORKQUEUES } },
+	{ "wq.crypt", 2, run_crypt, 2048, 1, { DM_CRYPT } },
+	{ "wq.aes", 1, run_crypt, 1024, 1, { DM_CRYPT } },
+	{ "wq.aes.deep", 1, run_crypt, 3072, 32, { DM_CRYPT } },
+	{ "wq.aes.many", 1, run_crypt, 3072, 4 * 32, { DM_CRYPT } },
 	{ "sum.tree", 1.7, run_sum, 1, 0, { "wsx", "xargs_sha256sum" } },
 	{ "isolate.p99", 10, run_module, 400, 0, { "wsx", "shared_executor" } },
 	{ "isolate.highpri", 1, run_module, 400, 0, { "wsx", "highpri_workqueue" } },
@@ -74,6 +80,28 @@ double now_ns(void)
 	return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
+static char *make_command(const char *format, va_list args)
+{
+	char *command;
+
+	if (vasprintf(&command, format, args) < 0)
+		errx(1, "out of memory");
+	return command;
+}
+
+void shell(const char *format, ...)
+{
+	char *command;
+	va_list args;
+
+	va_start(args, format);
+	command = make_command(format, args);
+	va_end(args);
+	if (system(command))
+		errx(1, "failed: %s", command);
+	free(command);
+}
+
 double run_program(long long answer, const char *format, ...)
 {
 	long long given;
@@ -83,8 +111,7 @@ double run_program(long long answer, const char *format, ...)
 	double ns;
 
 	va_start(args, format);
-	if (vasprintf(&command, format, args) < 0)
-		errx(1, "out of memory");
+	command = make_command(format, args);
 	va_end(args);
 	output = popen(command, "r");
 	if (!output || fscanf(output, "%lld %lf", &given, &ns) != 2 || pclose(output) ||
@@ -101,7 +128,8 @@ static int by_value(const void *a, const void *b)
 
 static bool is_peer(const struct row *row, int index)
 {
-	return index && strcmp(row->contestants[index], "serial");
+	return index && strcmp(row->contestants[index], "serial") &&
+	       strcmp(row->contestants[index], "no_workqueue");
 }
 
 /*
@@ -111,7 +139,7 @@ static bool is_peer(const struct row *row, int index)
 static int measure(const struct row *row, double *medians)
 {
 	double samples[MAX_CONTESTANTS][ROUNDS], best = INFINITY;
-	int count = 0, rounds = row->run == run_compress ? SLOW_ROUNDS : ROUNDS;
+	int count = 0, rounds = row->run == run_compress ? 3 : row->run == run_crypt ? 5 : ROUNDS;
 
 	while (count < MAX_CONTESTANTS && row->contestants[count])
 		count++;
@@ -140,9 +168,9 @@ static void report(const struct row *row)
 	int count = measure(row, ns), peer = 1;
 
 	for (int i = 2; i < count; i++) {
-		if (!is_peer(row, i))
+		if (!strcmp(row->contestants[i], "serial"))
 			efficiency = ns[i] / ns[0];
-		else if (ns[i] < ns[peer])
+		else if (is_peer(row, i) && ns[i] < ns[peer])
 			peer = i;
 	}
 	ratio = ns[peer] / ns[0];
@@ -159,6 +187,8 @@ static void report(const struct row *row)
 		printf(", \"efficiency\": %.3f", efficiency);
 		fprintf(stderr, "  %.0f%% efficient", 100 * efficiency);
 	}
+	if (row->run == run_crypt)
+		fprintf(stderr, "  no_workqueue: %.1f", ns[2]);
 	for (int i = 0; i < count; i++)
 		printf("%s\"%s\": %.1f", i ? ", " : ", \"ns\": {", row->contestants[i], ns[i]);
 	puts("}}");
@@ -176,6 +206,7 @@ int main(int argc, char **argv)
 	directory = argv[2];
 	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
 		if (strncmp(rows[i].name, prefix, strlen(prefix)) ||
+		    (rows[i].run == run_crypt && !getenv("WSX_DRIVERS")) ||
 		    (rows[i].run == run_fork) != !strcmp(argv[1], "native"))
 			continue;
 		if (first)

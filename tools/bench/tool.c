@@ -14,12 +14,6 @@
 
 #include "bench.h"
 
-static void shell(const char *command)
-{
-	if (system(command))
-		errx(1, "failed: %s", command);
-}
-
 static double time_process(const char * const *argv, const char *input)
 {
 	posix_spawn_file_actions_t files;

@@ -39,6 +39,7 @@ s64 bench_timers(enum bench_contestant who, unsigned int count);
 s64 bench_mutex(enum bench_contestant who, unsigned int count);
 s64 bench_channel(unsigned int count);
 s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count);
+s64 bench_layer(const char *row, enum bench_contestant who, unsigned int count);
 s64 bench_spawn(const char *row, enum bench_contestant who, unsigned int count);
 
 #endif

@@ -68,6 +68,8 @@ static int bench_run(const char *request, const struct kernel_param *param)
 		result = bench_loop(row, who, count);
 	else if (str_has_prefix(row, "timer."))
 		result = bench_timers(who, count);
+	else if (str_has_prefix(row, "wq."))
+		result = bench_layer(row, who, count);
 	else if (!strcmp(row, "sync.mutex"))
 		result = bench_mutex(who, count);
 	else if (!strcmp(row, "sync.channel"))

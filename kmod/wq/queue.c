@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The calls on a whole queue. Each has the contract and the context of the kernel's own. */
+
+#include <linux/delay.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
+
+#include "compat.h"
+#include "wq/wq.h"
+
+/* A queue with any other flag stays on the kernel's workers. */
+#define WSX_WQ_FLAGS (WQ_UNBOUND | WQ_PERCPU | WQ_FREEZABLE | WQ_MEM_RECLAIM | WQ_HIGHPRI | \
+		      WQ_CPU_INTENSIVE | WQ_SYSFS | WQ_POWER_EFFICIENT | __WQ_ORDERED | __WQ_LEGACY)
+
+static DEFINE_MUTEX(wsx_wqs_lock);
+struct hlist_head wsx_wqs[64];
+static DEFINE_XARRAY_ALLOC(wsx_pools);
+/* For ordinary queues, which a suspend must not freeze. It starts with the first. */
+static struct wsx_executor *wsx_wq_executor;
+
+/* NULL if the item was last elsewhere, or its queue is gone. */
+struct wsx_pool *wsx_last_pool(unsigned long data)
+{
+	return wsx_is_ours(data) ? xa_load(&wsx_pools, data >> WORK_OFFQ_POOL_SHIFT) : NULL;
+}
+
+static struct wsx_wq *wsx_wq_of(struct workqueue_struct *real)
+{
+	guard(rcu)();
+	return wsx_wq_find(real);
+}
+
+static struct wsx_executor *wsx_executor_for(unsigned int flags)
+{
+	static const struct wsx_executor_attr attr = { .flags = WSX_EXECUTOR_NO_FREEZE };
+	struct wsx_executor *ex;
+
+	if (flags & (WQ_HIGHPRI | WQ_FREEZABLE))
+		return flags & WQ_HIGHPRI ? wsx_highpri : wsx_system;
+	guard(mutex)(&wsx_wqs_lock);
+	ex = wsx_wq_executor ?: wsx_executor_create("wsx-wq", &attr);
+	if (!IS_ERR(ex))
+		wsx_wq_executor = ex;
+	return wsx_wq_executor;
+}
+
+void wsx_workqueues_exit(void)
+{
+	WARN_ON(!hash_empty(wsx_wqs));
+	if (wsx_wq_executor)
+		wsx_executor_destroy(wsx_wq_executor);
+}
+
+#define wsx_for_each_pool(pool, i, wq) \
+	for (i = 0; i < (wq)->nr_pools && (pool = (wq)->pools[i]); i++)
+
+/* Nothing is queued or running on it. */
+static void wsx_wq_free(struct wsx_wq *wq)
+{
+	struct wsx_pool *pool;
+	unsigned int i;
+
+	scoped_guard(mutex, &wsx_wqs_lock)
+		hash_del_rcu(&wq->node);
+	wsx_for_each_pool(pool, i, wq)
+		xa_erase(&wsx_pools, pool->id);
+	/* Also for the last runner to let go of its pool's lock. */
+	synchronize_rcu();
+	wsx_for_each_pool(pool, i, wq)
+		wsx_pool_free(pool);
+#ifdef CONFIG_LOCKDEP
+	lockdep_unregister_key(&wq->key);
+#endif
+	kfree(wq);
+}
+
+static bool wsx_wq_add_pool(struct wsx_wq *wq, unsigned int index, unsigned int max_active)
+{
+	int cpu = wq->flags & WQ_UNBOUND ? WORK_CPU_UNBOUND : index;
+
+	wq->pools[index] = wsx_pool_alloc(wq, cpu_possible(index) ? cpu : 0, max_active);
+	return wq->pools[index] &&
+	       !xa_alloc(&wsx_pools, &wq->pools[index]->id, wq->pools[index],
+			 XA_LIMIT(WSX_FIRST_POOL, WORK_OFFQ_POOL_NONE - 1), GFP_KERNEL);
+}
+
+static bool wsx_wq_create(struct workqueue_struct *real, const char *name, unsigned int flags,
+			  unsigned int max_active)
+{
+	unsigned int i, nr_pools = flags & WQ_UNBOUND ? 1 : nr_cpu_ids;
+	struct wsx_executor *ex = wsx_executor_for(flags);
+	struct wsx_wq *wq = ex ? kzalloc(struct_size(wq, pools, nr_pools), GFP_KERNEL) : NULL;
+
+	if (!wq)
+		return false;
+	wq->real = real;
+	wq->ex = ex;
+	wq->flags = flags;
+	wq->nr_pools = nr_pools;
+	scnprintf(wq->name, sizeof(wq->name), "(wsx)%s", name);
+#ifdef CONFIG_LOCKDEP
+	lockdep_register_key(&wq->key);
+	lockdep_init_map(&wq->lockdep_map, wq->name, &wq->key, 0);
+#endif
+	for (i = 0; i < nr_pools; i++) {
+		if (!wsx_wq_add_pool(wq, i, max_active)) {
+			wsx_wq_free(wq);
+			return false;
+		}
+	}
+	guard(mutex)(&wsx_wqs_lock);
+	hash_add_rcu(wsx_wqs, &wq->node, (unsigned long)real);
+	return true;
+}
+
+static unsigned int wsx_clamp_active(int max_active)
+{
+	return clamp_t(int, max_active, 1, WQ_MAX_ACTIVE);
+}
+
+struct workqueue_struct *wsx_alloc_workqueue(const char *format, unsigned int flags, int max_active,
+					     ...)
+{
+	struct workqueue_struct *real;
+	char name[WSX_WQ_NAME_LEN];
+	va_list args;
+
+	va_start(args, max_active);
+	vsnprintf(name, sizeof(name), format, args);
+	va_end(args);
+	/* No executor is both urgent and frozen. */
+	if (flags & ~WSX_WQ_FLAGS || (flags & WQ_HIGHPRI && flags & WQ_FREEZABLE)) {
+		pr_info("wsx: %s stays on the kernel's workqueue, for its flags %#x\n", name, flags);
+		return alloc_workqueue("%s", flags, max_active, name);
+	}
+	if (flags & WQ_SYSFS)
+		pr_info("wsx: %s: WQ_SYSFS is ignored\n", name);
+
+	real = alloc_workqueue("%s", flags & ~WQ_SYSFS, max_active, name);
+	if (!real || wsx_wq_create(real, name, flags, wsx_clamp_active(max_active ?: WQ_DFL_ACTIVE)))
+		return real;
+	destroy_workqueue(real);
+	return NULL;
+}
+EXPORT_SYMBOL_GPL(wsx_alloc_workqueue);
+
+/* Returns a number that stays the same only while all are empty and nothing starts. */
+static unsigned long wsx_flush_pools(struct wsx_wq *wq, bool *waited)
+{
+	unsigned long started = 0;
+	struct wsx_flush flush;
+	struct wsx_pool *pool;
+	unsigned int i;
+	bool busy;
+
+	lock_map_acquire(&wq->lockdep_map);
+	lock_map_release(&wq->lockdep_map);
+	*waited = false;
+	wsx_for_each_pool(pool, i, wq) {
+		raw_spin_lock_irq(&pool->lock);
+		busy = wsx_pool_flush_all(pool, &flush);
+		started += pool->started;
+		raw_spin_unlock_irq(&pool->lock);
+		if (busy)
+			wait_for_completion(&flush.done);
+		*waited |= busy;
+	}
+	return started;
+}
+
+/* The real queue too, since code that was built without wsx may have been handed it. */
+void wsx_flush_workqueue(struct workqueue_struct *real)
+{
+	struct wsx_wq *wq = wsx_wq_of(real);
+	bool waited;
+
+	if (wq)
+		wsx_flush_pools(wq, &waited);
+	__flush_workqueue(real);
+}
+EXPORT_SYMBOL_GPL(wsx_flush_workqueue);
+
+/* An item may queue another on a pool that has been passed, so it takes two quiet passes. */
+static void wsx_drain(struct wsx_wq *wq)
+{
+	unsigned long before, after;
+	bool waited;
+
+	after = wsx_flush_pools(wq, &waited);
+	do {
+		before = after;
+		__flush_workqueue(wq->real);
+		after = wsx_flush_pools(wq, &waited);
+	} while (waited || before != after);
+}
+
+void wsx_drain_workqueue(struct workqueue_struct *real)
+{
+	struct wsx_wq *wq = wsx_wq_of(real);
+
+	if (wq)
+		wsx_drain(wq);
+	drain_workqueue(real);
+}
+EXPORT_SYMBOL_GPL(wsx_drain_workqueue);
+
+static bool wsx_has_runner(struct wsx_pool *pool)
+{
+	bool any;
+
+	raw_spin_lock_irq(&pool->lock);
+	any = pool->runners[0].queued || pool->runners[1].queued;
+	raw_spin_unlock_irq(&pool->lock);
+	return any;
+}
+
+void wsx_destroy_workqueue(struct workqueue_struct *real)
+{
+	struct wsx_wq *wq = wsx_wq_of(real);
+	struct wsx_pool *pool;
+	unsigned int i;
+
+	if (wq) {
+		wsx_drain(wq);
+		/* A task cannot be taken back, though it will find nothing to do. */
+		wsx_for_each_pool(pool, i, wq) {
+			while (wsx_has_runner(pool))
+				usleep_range(100, 1000);
+		}
+		__flush_workqueue(real);
+		wsx_wq_free(wq);
+	}
+	destroy_workqueue(real);
+}
+EXPORT_SYMBOL_GPL(wsx_destroy_workqueue);
+
+void wsx_workqueue_set_max_active(struct workqueue_struct *real, int max_active)
+{
+	struct wsx_wq *wq = wsx_wq_of(real);
+	struct wsx_pool *pool;
+	unsigned int i;
+
+	workqueue_set_max_active(real, max_active);
+	if (!wq || wq->flags & __WQ_ORDERED)
+		return;
+	wsx_for_each_pool(pool, i, wq) {
+		raw_spin_lock_irq(&pool->lock);
+		WRITE_ONCE(pool->max_active, wsx_clamp_active(max_active));
+		wsx_pool_kick(pool);
+		raw_spin_unlock_irq(&pool->lock);
+	}
+}
+EXPORT_SYMBOL_GPL(wsx_workqueue_set_max_active);
