@@ -5,7 +5,7 @@
 #   make run     hash a tree in a guest [DIR=path]
 #   make shell   a guest with wsx loaded
 #   make check   linters and tests [KERNEL=newest]
-#   make check-drivers   dm-crypt, dm-verity and loop, built on wsx
+#   make check-drivers   dm-crypt, dm-verity and dm-integrity, built on wsx
 #   make bench   benchmarks [ONLY=prefix]
 #
 # run, shell and bench take KERNEL=stock|debug|newest|host and CPUS=n.

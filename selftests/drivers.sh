@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# dm-crypt, dm-verity and loop, built on wsx, against their stock builds.
+# dm-crypt, dm-verity and dm-integrity, built on wsx, against their stock builds.
 # shellcheck disable=SC2317 # run_tests finds the functions by name.
 
 # shellcheck source=selftests/lib.sh
@@ -47,14 +47,14 @@ test_luks_written_by_either_dm_crypt_reads_through_the_other()
 	cryptsetup luksFormat -q --pbkdf pbkdf2 --pbkdf-force-iterations 1000 --offset 4096 /dev/ram0 key
 	for writer in stock wsx; do
 		reader=$([[ $writer == stock ]] && echo wsx || echo stock)
-		head -c 4M /dev/urandom >data
+		head -c $((4 << 20)) /dev/urandom >data
 		use $writer dm-crypt
 		cryptsetup open --key-file key /dev/ram0 crypt
 		dd if=data of=/dev/mapper/crypt bs=64k conv=fsync 2>/dev/null
 		cryptsetup close crypt
 		use "$reader" dm-crypt
 		cryptsetup open --key-file key /dev/ram0 crypt
-		head -c 4M /dev/mapper/crypt | cmp - data
+		head -c $((4 << 20)) /dev/mapper/crypt | cmp - data
 		cryptsetup close crypt
 	done
 }
@@ -132,7 +132,7 @@ test_dm_verity_reads_good_blocks_and_catches_a_bad_one()
 	local root before
 
 	use wsx dm-verity
-	head -c 4M /dev/urandom | tee data >/dev/ram1
+	head -c $((4 << 20)) /dev/urandom | tee data >/dev/ram1
 	root=$(veritysetup format --data-blocks 1024 /dev/ram1 /dev/ram2 | awk '/^Root hash/ { print $3 }')
 	before=$(tasks_of wsx-high)
 	veritysetup open /dev/ram1 verity /dev/ram2 "$root"
@@ -146,19 +146,23 @@ test_dm_verity_reads_good_blocks_and_catches_a_bad_one()
 	veritysetup close verity
 }
 
-test_fio_verifies_loop()
+test_fio_verifies_dm_integrity_with_its_journal()
 {
 	local before
 
-	use wsx loop
-	truncate -s 8M backing
-	losetup /dev/loop0 backing
-	before=$(tasks_of wsx)
-	verify /dev/loop0
-	cmp /dev/loop0 backing
-	(($(tasks_of wsx) > before))
-	losetup -d /dev/loop0
-	use stock loop
+	use wsx dm-integrity
+	integritysetup format -q /dev/ram3
+	before=$(tasks_of wsx-wq)
+	integritysetup open /dev/ram3 integrity
+	verify /dev/mapper/integrity
+	sha256sum </dev/mapper/integrity >sum
+	integritysetup close integrity
+	(($(tasks_of wsx-wq) > before))
+
+	use stock dm-integrity
+	integritysetup open /dev/ram3 integrity
+	sha256sum </dev/mapper/integrity | cmp - sum
+	integritysetup close integrity
 }
 
 run_tests

@@ -4,15 +4,17 @@
  * Each has the contract and the context of the kernel's own.
  */
 
+#include <linux/sched/isolation.h>
+
 #include "wq/wq.h"
 
 #define WSX_DISABLE_ONE (1UL << WORK_OFFQ_DISABLE_SHIFT)
 
 /*
  * The kernel's cancellation would spin on an item that had moved to a pool of
- * ours. So while one is under way, no item moves from the kernel's to ours.
+ * ours. So while this is held, nobody else takes one that was last on the kernel's.
  */
-static atomic_t wsx_kernel_cancellers;
+static DEFINE_RAW_SPINLOCK(wsx_kernel_items_lock);
 
 /* Gives up PENDING. The barrier is for whoever found it set, and so did not queue. */
 static void wsx_disown(struct work_struct *work, unsigned long data)
@@ -20,24 +22,50 @@ static void wsx_disown(struct work_struct *work, unsigned long data)
 	xchg(work_data_bits(work), data & ~WORK_STRUCT_PENDING);
 }
 
-/* With interrupts off: takes PENDING, if the item is neither pending nor disabled. */
+/* With interrupts off: takes PENDING, if nobody has it. */
+static __always_inline bool wsx_own(struct work_struct *work)
+{
+	unsigned long data;
+
+	while (!test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work))) {
+		data = wsx_work_data(work);
+		if (likely(!wsx_is_kernels(data) || !raw_spin_is_locked(&wsx_kernel_items_lock)))
+			return true;
+		wsx_disown(work, data);
+		while (raw_spin_is_locked(&wsx_kernel_items_lock))
+			cpu_relax();
+	}
+	return false;
+}
+
+/* The same, unless the item is disabled. */
 static __always_inline bool wsx_claim_item(struct work_struct *work)
 {
 	unsigned long data;
 
-	for (;;) {
-		if (test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
-			return false;
-		data = wsx_work_data(work);
-		if (likely(!(data & WORK_OFFQ_DISABLE_MASK) &&
-			   (data >> WORK_OFFQ_POOL_SHIFT >= WSX_FIRST_POOL ||
-			    !atomic_read(&wsx_kernel_cancellers))))
-			return true;
-		wsx_disown(work, data);
-		if (data & WORK_OFFQ_DISABLE_MASK)
-			return false;
-		atomic_cond_read_relaxed(&wsx_kernel_cancellers, !VAL);
-	}
+	if (!wsx_own(work))
+		return false;
+	data = wsx_work_data(work);
+	if (likely(!(data & WORK_OFFQ_DISABLE_MASK)))
+		return true;
+	wsx_disown(work, data);
+	return false;
+}
+
+/*
+ * NULL if the kernel is to run @work. It keeps an item that it is still running,
+ * which nobody could wait for otherwise, unless the queue counts its items.
+ */
+static __always_inline struct wsx_wq *wsx_wq_for(struct workqueue_struct *real,
+						 struct work_struct *work)
+{
+	struct wsx_wq *wq = wsx_wq_find(real);
+
+	if (wq && unlikely(wsx_is_kernels(wsx_work_data(work))) &&
+	    READ_ONCE(wq->pools[0]->max_active) >= WQ_DFL_ACTIVE &&
+	    work_busy(work) & WORK_BUSY_RUNNING)
+		return NULL;
+	return wq;
 }
 
 /* Queues @work where it is still running, if that is on @wq, so that it cannot overlap itself. */
@@ -80,7 +108,7 @@ bool wsx_queue_work_on(int cpu, struct workqueue_struct *real, struct work_struc
 	bool queued;
 
 	local_irq_save(flags);
-	wq = wsx_wq_find(real);
+	wq = wsx_wq_for(real, work);
 	queued = wq && wsx_claim_item(work);
 	if (queued)
 		wsx_enqueue(cpu, wq, work);
@@ -112,18 +140,32 @@ static void wsx_delay_over(struct timer_list *timer)
 		wsx_enqueue(dwork->cpu, wq, &dwork->work);
 }
 
-/* The caller owns PENDING, with interrupts off. */
-static void wsx_delay(int cpu, struct wsx_wq *wq, struct delayed_work *dwork, unsigned long delay)
+/* The caller owns PENDING, with interrupts off. @wq is NULL if the kernel is to run it. */
+static void wsx_delay(int cpu, struct workqueue_struct *real, struct wsx_wq *wq,
+		      struct delayed_work *dwork, unsigned long delay)
 {
-	if (!delay) {
+	struct timer_list *timer = &dwork->timer;
+
+	dwork->wq = real;
+	dwork->cpu = cpu;
+	if (!delay && wq) {
 		wsx_enqueue(cpu, wq, &dwork->work);
 		return;
 	}
-	dwork->wq = wq->real;
-	dwork->cpu = cpu;
-	dwork->timer.function = wsx_delay_over;
-	dwork->timer.expires = jiffies + delay;
-	add_timer_global(&dwork->timer);
+	/* This queues an item whose PENDING is already owned. */
+	if (!delay) {
+		delayed_work_timer_fn(timer);
+		return;
+	}
+	if (wq)
+		timer->function = wsx_delay_over;
+	timer->expires = jiffies + delay;
+	if (housekeeping_enabled(HK_TYPE_TIMER))
+		cpu = housekeeping_any_cpu(HK_TYPE_TIMER);
+	if (cpu == WORK_CPU_UNBOUND)
+		add_timer_global(timer);
+	else
+		add_timer_on(timer, cpu);
 }
 
 bool wsx_queue_delayed_work_on(int cpu, struct workqueue_struct *real, struct delayed_work *dwork,
@@ -134,10 +176,10 @@ bool wsx_queue_delayed_work_on(int cpu, struct workqueue_struct *real, struct de
 	bool queued;
 
 	local_irq_save(flags);
-	wq = wsx_wq_find(real);
+	wq = wsx_wq_for(real, &dwork->work);
 	queued = wq && wsx_claim_item(&dwork->work);
 	if (queued)
-		wsx_delay(cpu, wq, dwork, delay);
+		wsx_delay(cpu, real, wq, dwork, delay);
 	local_irq_restore(flags);
 	return wq ? queued : queue_delayed_work_on(cpu, real, dwork, delay);
 }
@@ -158,16 +200,20 @@ static bool wsx_take_from_pool(struct work_struct *work, unsigned long data)
 	return taken;
 }
 
-static bool wsx_take_from_kernel(struct work_struct *work, struct delayed_work *dwork)
+/* Returns whether the caller now owns PENDING. Disabling keeps others off until it does. */
+static bool wsx_take_from_kernel(struct work_struct *work, struct delayed_work *dwork,
+				 bool *was_pending)
 {
-	bool taken = false;
-
-	/* Its barrier pairs with the swap in wsx_claim_item(). */
-	atomic_inc_return(&wsx_kernel_cancellers);
-	if (wsx_work_data(work) & WORK_STRUCT_PWQ)
-		taken = dwork ? cancel_delayed_work(dwork) : cancel_work(work);
-	atomic_dec_return(&wsx_kernel_cancellers);
-	return taken;
+	guard(raw_spinlock)(&wsx_kernel_items_lock);
+	/* Pairs with the swap in wsx_own(). */
+	smp_mb__after_spinlock();
+	if (!(wsx_work_data(work) & WORK_STRUCT_PWQ))
+		return false;
+	*was_pending = dwork ? disable_delayed_work(dwork) : disable_work(work);
+	while (test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
+		cpu_relax();
+	atomic_long_sub(WSX_DISABLE_ONE, &work->data);
+	return true;
 }
 
 /*
@@ -176,8 +222,8 @@ static bool wsx_take_from_kernel(struct work_struct *work, struct delayed_work *
  */
 static bool wsx_grab(struct work_struct *work, struct delayed_work *dwork, unsigned long *flags)
 {
-	bool was_pending = false;
 	unsigned long data;
+	bool was_pending;
 
 	for (;;) {
 		local_irq_save(*flags);
@@ -185,12 +231,12 @@ static bool wsx_grab(struct work_struct *work, struct delayed_work *dwork, unsig
 			dwork->timer.function = delayed_work_timer_fn;
 			return true;
 		}
-		if (!test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
-			return was_pending;
+		if (wsx_own(work))
+			return false;
 		data = wsx_work_data(work);
-		if (data & WORK_STRUCT_PWQ)
-			was_pending |= wsx_take_from_kernel(work, dwork);
-		else if (data & WSX_WORK_QUEUED && wsx_take_from_pool(work, data))
+		if (data & WORK_STRUCT_PWQ && wsx_take_from_kernel(work, dwork, &was_pending))
+			return was_pending;
+		if (data & WSX_WORK_QUEUED && wsx_take_from_pool(work, data))
 			return true;
 		local_irq_restore(*flags);
 		cpu_relax();
@@ -220,61 +266,51 @@ bool wsx_mod_delayed_work_on(int cpu, struct workqueue_struct *real, struct dela
 	unsigned long flags;
 	bool was_pending = wsx_grab(&dwork->work, dwork, &flags);
 	unsigned long data = wsx_work_data(&dwork->work);
-	struct wsx_wq *wq = wsx_wq_find(real);
 
-	if (data & WORK_OFFQ_DISABLE_MASK) {
+	if (data & WORK_OFFQ_DISABLE_MASK)
 		wsx_disown(&dwork->work, data);
-	} else if (wq) {
-		wsx_delay(cpu, wq, dwork, delay);
-	} else {
-		/* The kernel's timer function queues an item whose PENDING is already owned. */
-		dwork->wq = real;
-		dwork->cpu = cpu;
-		dwork->timer.expires = jiffies + delay;
-		if (delay)
-			add_timer_global(&dwork->timer);
-		else
-			delayed_work_timer_fn(&dwork->timer);
-	}
+	else
+		wsx_delay(cpu, real, wsx_wq_for(real, &dwork->work), dwork, delay);
 	local_irq_restore(flags);
 	return was_pending;
 }
 EXPORT_SYMBOL_GPL(wsx_mod_delayed_work_on);
 
-/* For an item that was last on a pool of ours. Returns whether it had to wait. */
-static bool wsx_wait_for_item(struct work_struct *work, bool cancelled)
+/* Returns whether it had to wait. Leaves RCU meanwhile, so @pool may be gone afterwards. */
+static bool wsx_wait_in_pool(struct wsx_pool *pool, struct work_struct *work, bool cancelled)
 {
 	struct wsx_flush flush;
-	struct wsx_pool *pool;
-	bool busy = false;
+	bool busy;
 
-	might_sleep();
-	rcu_read_lock();
-	pool = wsx_last_pool(wsx_work_data(work));
-	if (pool) {
-		raw_spin_lock_irq(&pool->lock);
-		busy = wsx_pool_flush_item(pool, &flush, work);
-		raw_spin_unlock_irq(&pool->lock);
-	}
-	if (busy) {
-		lock_map_acquire(&work->lockdep_map);
-		lock_map_release(&work->lockdep_map);
-	}
+	raw_spin_lock_irq(&pool->lock);
+	busy = wsx_pool_flush_item(pool, &flush, work);
+	raw_spin_unlock_irq(&pool->lock);
+	if (!busy)
+		return false;
+	lock_map_acquire(&work->lockdep_map);
+	lock_map_release(&work->lockdep_map);
 	/* On these, an item that waits for another can wait for ever. */
-	if (busy && !cancelled &&
-	    (READ_ONCE(pool->max_active) == 1 || pool->wq->flags & WQ_MEM_RECLAIM)) {
+	if (!cancelled && (READ_ONCE(pool->max_active) == 1 || pool->wq->flags & WQ_MEM_RECLAIM)) {
 		lock_map_acquire(&pool->wq->lockdep_map);
 		lock_map_release(&pool->wq->lockdep_map);
 	}
 	rcu_read_unlock();
-	if (busy)
-		wait_for_completion(&flush.done);
-	return busy;
+	wait_for_completion(&flush.done);
+	rcu_read_lock();
+	return true;
 }
 
 bool wsx_flush_work(struct work_struct *work)
 {
-	return wsx_is_ours(wsx_work_data(work)) ? wsx_wait_for_item(work, false) : flush_work(work);
+	unsigned long data = wsx_work_data(work);
+	struct wsx_pool *pool;
+
+	might_sleep();
+	if (!wsx_is_ours(data))
+		return flush_work(work);
+	guard(rcu)();
+	pool = wsx_last_pool(data);
+	return pool && wsx_wait_in_pool(pool, work, false);
 }
 EXPORT_SYMBOL_GPL(wsx_flush_work);
 
@@ -309,11 +345,19 @@ EXPORT_SYMBOL_GPL(wsx_work_busy);
 static bool wsx_disable_and_wait(struct work_struct *work, struct delayed_work *dwork)
 {
 	bool was_pending = wsx_cancel(work, dwork, 1, NULL);
+	struct wsx_pool *pool;
+	unsigned long id;
 
-	if (wsx_is_ours(wsx_work_data(work)))
-		wsx_wait_for_item(work, true);
-	else
+	might_sleep();
+	if (!wsx_is_ours(wsx_work_data(work)))
 		cancel_work_sync(work);
+	/* Every pool, since it may have queued itself elsewhere from the one that runs it. */
+	guard(rcu)();
+	xa_for_each(&wsx_pools, id, pool) {
+		/* Pairs with the release at the end of a call. */
+		if (smp_load_acquire(&pool->nr_running))
+			wsx_wait_in_pool(pool, work, true);
+	}
 	return was_pending;
 }
 

@@ -16,6 +16,7 @@ struct wsx_call {
 	struct hlist_node node;
 	const struct work_struct *work;
 	work_func_t fn;
+	unsigned long epoch;
 };
 
 struct wsx_helper {
@@ -43,7 +44,7 @@ bool wsx_pool_runs(struct wsx_pool *pool, const struct work_struct *work)
 static void wsx_call_helper(struct wsx_pool *pool)
 {
 	if (!pool->helper_queued)
-		queue_work_on(pool->cpu, pool->wq->real, &pool->helper->work);
+		queue_work_on(pool->cpu, pool->wq->helpers, &pool->helper->work);
 	pool->helper_queued = true;
 }
 
@@ -116,13 +117,31 @@ static void wsx_flush_ended(struct wsx_flush *flush)
 }
 
 /* From now on @flush waits for @running of the calls that have started. */
-static void wsx_flush_count(struct wsx_pool *pool, struct wsx_flush *flush, unsigned int running)
+static void wsx_flush_count(struct wsx_flush *flush, unsigned int running)
 {
 	flush->counting = true;
-	flush->last = pool->started;
 	flush->running = running;
 	if (!running)
 		wsx_flush_ended(flush);
+}
+
+static bool wsx_flush_covers(const struct wsx_flush *flush, const struct wsx_call *call)
+{
+	if (flush->work)
+		return flush->work == call->work && flush->fn == call->fn;
+	return (long)(call->epoch - flush->epoch) <= 0;
+}
+
+/* All that was queued before @flush has started. So may some that passed its marker. */
+static void wsx_end_epoch(struct wsx_pool *pool, struct wsx_flush *flush)
+{
+	unsigned int bucket, running = 0;
+	struct wsx_call *call;
+
+	flush->epoch = pool->epoch++;
+	hash_for_each(pool->calls, bucket, call, node)
+		running += wsx_flush_covers(flush, call);
+	wsx_flush_count(flush, running);
 }
 
 /* @work has left the list, to run or not. */
@@ -133,24 +152,21 @@ static noinline void wsx_flushes_see_removal(struct wsx_pool *pool, const struct
 
 	list_for_each_entry_safe(flush, next, &pool->flushes, node) {
 		if (flush->work == work && !flush->counting)
-			wsx_flush_count(pool, flush, wsx_is_running(pool, work));
+			wsx_flush_count(flush, wsx_is_running(pool, work));
 	}
 	while ((first = list_first_entry_or_null(&pool->items, struct work_struct, entry)) &&
 	       !first->func) {
 		list_del(&first->entry);
-		wsx_flush_count(pool, container_of(first, struct wsx_flush, marker), pool->nr_running);
+		wsx_end_epoch(pool, container_of(first, struct wsx_flush, marker));
 	}
 }
 
-static noinline void wsx_flushes_see_end(struct wsx_pool *pool, const struct wsx_call *call,
-					 unsigned long number)
+static noinline void wsx_flushes_see_end(struct wsx_pool *pool, const struct wsx_call *call)
 {
 	struct wsx_flush *flush, *next;
 
 	list_for_each_entry_safe(flush, next, &pool->flushes, node) {
-		if (flush->counting && (long)(number - flush->last) <= 0 &&
-		    (!flush->work || (flush->work == call->work && flush->fn == call->fn)) &&
-		    !--flush->running)
+		if (flush->counting && wsx_flush_covers(flush, call) && !--flush->running)
 			wsx_flush_ended(flush);
 	}
 }
@@ -167,14 +183,12 @@ static void wsx_flush_begin(struct wsx_pool *pool, struct wsx_flush *flush, stru
 
 bool wsx_pool_flush_all(struct wsx_pool *pool, struct wsx_flush *flush)
 {
-	if (!pool->nr_items && !pool->nr_running)
-		return false;
 	wsx_flush_begin(pool, flush, NULL);
 	if (pool->nr_items)
 		list_add_tail(&flush->marker.entry, &pool->items);
 	else
-		wsx_flush_count(pool, flush, pool->nr_running);
-	return true;
+		wsx_end_epoch(pool, flush);
+	return pool->nr_items || pool->nr_running;
 }
 
 bool wsx_pool_flush_item(struct wsx_pool *pool, struct wsx_flush *flush, struct work_struct *work)
@@ -187,7 +201,7 @@ bool wsx_pool_flush_item(struct wsx_pool *pool, struct wsx_flush *flush, struct 
 		return false;
 	wsx_flush_begin(pool, flush, work);
 	if (!queued)
-		wsx_flush_count(pool, flush, 1);
+		wsx_flush_count(flush, 1);
 	return true;
 }
 
@@ -220,32 +234,36 @@ void wsx_pool_remove(struct wsx_pool *pool, struct work_struct *work)
 }
 
 /* The oldest that may start. One that is still running keeps its place. */
-static __always_inline struct work_struct *wsx_pick(struct wsx_pool *pool)
+static __always_inline struct work_struct *wsx_pick(struct wsx_pool *pool, unsigned long *epoch)
 {
 	struct work_struct *work;
 
 	if (pool->nr_running >= pool->max_active)
 		return NULL;
+	*epoch = pool->epoch;
 	list_for_each_entry(work, &pool->items, entry) {
-		if (likely(work->func && (!pool->nr_running || !wsx_is_running(pool, work))))
+		if (unlikely(!work->func))
+			++*epoch;
+		else if (likely(!pool->nr_running || !wsx_is_running(pool, work)))
 			return work;
 	}
 	return NULL;
 }
 
 /* Drops the lock meanwhile. */
-static __always_inline void wsx_run_item(struct wsx_pool *pool, struct work_struct *work)
+static __always_inline void wsx_run_item(struct wsx_pool *pool, struct work_struct *work,
+					 unsigned long epoch)
 	__must_hold(&pool->lock)
 {
-	struct wsx_call call = { .work = work, .fn = work->func };
-	unsigned long number = ++pool->started;
+	struct wsx_call call = { .work = work, .fn = work->func, .epoch = epoch };
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map item_map;
 
 	lockdep_copy_map(&item_map, &work->lockdep_map);
 #endif
 	hash_add(pool->calls, &call.node, (unsigned long)work);
-	pool->nr_running++;
+	pool->started++;
+	WRITE_ONCE(pool->nr_running, pool->nr_running + 1);
 	wsx_unlist(pool, work);
 	/* So that the next can start if this one sleeps, or elsewhere. */
 	wsx_kick(pool);
@@ -265,23 +283,35 @@ static __always_inline void wsx_run_item(struct wsx_pool *pool, struct work_stru
 
 	raw_spin_lock_irq(&pool->lock);
 	__hlist_del(&call.node);
-	pool->nr_running--;
+	/* For a canceller, which passes over idle pools without their locks. */
+	smp_store_release(&pool->nr_running, pool->nr_running - 1);
 	if (unlikely(!list_empty(&pool->flushes)))
-		wsx_flushes_see_end(pool, &call, number);
+		wsx_flushes_see_end(pool, &call);
+}
+
+/* A runner moves when its P is taken away, but the items may not. */
+static __always_inline bool wsx_is_astray(const struct wsx_pool *pool)
+{
+	return pool->cpu != WORK_CPU_UNBOUND && pool->cpu != smp_processor_id() &&
+	       !(current->flags & PF_WQ_WORKER);
 }
 
 static void wsx_serve(struct wsx_pool *pool) __must_hold(&pool->lock)
 {
-	unsigned int ran = 0;
-	unsigned long start = jiffies;
+	unsigned long epoch, start = jiffies;
 	struct work_struct *work;
+	unsigned int ran = 0;
 
-	while ((work = wsx_pick(pool))) {
+	while ((work = wsx_pick(pool, &epoch))) {
+		if (unlikely(wsx_is_astray(pool))) {
+			wsx_call_helper(pool);
+			break;
+		}
 		if (ran++ && (ran > WSX_POOL_BATCH || jiffies != start || need_resched())) {
 			wsx_kick(pool);
 			break;
 		}
-		wsx_run_item(pool, work);
+		wsx_run_item(pool, work, epoch);
 	}
 }
 
@@ -307,7 +337,7 @@ static struct wsx_helper *wsx_helper_alloc(struct wsx_pool *pool, gfp_t gfp)
 	struct wsx_helper *helper = kmalloc(sizeof(*helper), gfp);
 
 	if (helper) {
-		INIT_WORK(&helper->work, wsx_helper_work);
+		__INIT_WORK_KEY(&helper->work, wsx_helper_work, 0, &pool->wq->helper_key);
 		helper->pool = pool;
 	}
 	return helper;
@@ -337,6 +367,7 @@ struct wsx_pool *wsx_pool_alloc(struct wsx_wq *wq, int cpu, unsigned int max_act
 
 	if (!pool)
 		return NULL;
+	pool->wq = wq;
 	pool->helper = wsx_helper_alloc(pool, GFP_KERNEL);
 	if (!pool->helper) {
 		kfree(pool);
@@ -346,7 +377,6 @@ struct wsx_pool *wsx_pool_alloc(struct wsx_wq *wq, int cpu, unsigned int max_act
 	INIT_LIST_HEAD(&pool->items);
 	INIT_LIST_HEAD(&pool->flushes);
 	pool->max_active = max_active;
-	pool->wq = wq;
 	pool->cpu = cpu;
 	for (runner = pool->runners; runner < pool->runners + ARRAY_SIZE(pool->runners); runner++) {
 		wsx_task_init(&runner->task, wsx_runner_task);

@@ -3,18 +3,21 @@
 
 #include <linux/delay.h>
 #include <linux/slab.h>
-#include <linux/xarray.h>
 
 #include "compat.h"
 #include "wq/wq.h"
 
-/* A queue with any other flag stays on the kernel's workers. */
-#define WSX_WQ_FLAGS (WQ_UNBOUND | WQ_PERCPU | WQ_FREEZABLE | WQ_MEM_RECLAIM | WQ_HIGHPRI | \
-		      WQ_CPU_INTENSIVE | WQ_SYSFS | WQ_POWER_EFFICIENT | __WQ_ORDERED | __WQ_LEGACY)
+/*
+ * A queue with any other flag stays on the kernel's workers. WQ_FREEZABLE is one:
+ * a suspend lets its active items end first, and tells no module when.
+ */
+#define WSX_HELPER_FLAGS (WQ_UNBOUND | WQ_PERCPU | WQ_MEM_RECLAIM | WQ_HIGHPRI | \
+			  WQ_CPU_INTENSIVE | __WQ_LEGACY)
+#define WSX_WQ_FLAGS	 (WSX_HELPER_FLAGS | WQ_SYSFS | WQ_POWER_EFFICIENT | __WQ_ORDERED)
 
 static DEFINE_MUTEX(wsx_wqs_lock);
 struct hlist_head wsx_wqs[64];
-static DEFINE_XARRAY_ALLOC(wsx_pools);
+DEFINE_XARRAY_ALLOC(wsx_pools);
 /* For ordinary queues, which a suspend must not freeze. It starts with the first. */
 static struct wsx_executor *wsx_wq_executor;
 
@@ -35,8 +38,8 @@ static struct wsx_executor *wsx_executor_for(unsigned int flags)
 	static const struct wsx_executor_attr attr = { .flags = WSX_EXECUTOR_NO_FREEZE };
 	struct wsx_executor *ex;
 
-	if (flags & (WQ_HIGHPRI | WQ_FREEZABLE))
-		return flags & WQ_HIGHPRI ? wsx_highpri : wsx_system;
+	if (flags & WQ_HIGHPRI)
+		return wsx_highpri;
 	guard(mutex)(&wsx_wqs_lock);
 	ex = wsx_wq_executor ?: wsx_executor_create("wsx-wq", &attr);
 	if (!IS_ERR(ex))
@@ -62,15 +65,16 @@ static void wsx_wq_free(struct wsx_wq *wq)
 
 	scoped_guard(mutex, &wsx_wqs_lock)
 		hash_del_rcu(&wq->node);
+	if (wq->helpers)
+		destroy_workqueue(wq->helpers);
 	wsx_for_each_pool(pool, i, wq)
 		xa_erase(&wsx_pools, pool->id);
 	/* Also for the last runner to let go of its pool's lock. */
 	synchronize_rcu();
 	wsx_for_each_pool(pool, i, wq)
 		wsx_pool_free(pool);
-#ifdef CONFIG_LOCKDEP
 	lockdep_unregister_key(&wq->key);
-#endif
+	lockdep_unregister_key(&wq->helper_key);
 	kfree(wq);
 }
 
@@ -98,12 +102,12 @@ static bool wsx_wq_create(struct workqueue_struct *real, const char *name, unsig
 	wq->flags = flags;
 	wq->nr_pools = nr_pools;
 	scnprintf(wq->name, sizeof(wq->name), "(wsx)%s", name);
-#ifdef CONFIG_LOCKDEP
 	lockdep_register_key(&wq->key);
+	lockdep_register_key(&wq->helper_key);
 	lockdep_init_map(&wq->lockdep_map, wq->name, &wq->key, 0);
-#endif
+	wq->helpers = alloc_workqueue("wsx-%.27s", flags & WSX_HELPER_FLAGS, 0, name);
 	for (i = 0; i < nr_pools; i++) {
-		if (!wsx_wq_add_pool(wq, i, max_active)) {
+		if (!wq->helpers || !wsx_wq_add_pool(wq, i, max_active)) {
 			wsx_wq_free(wq);
 			return false;
 		}
@@ -128,8 +132,7 @@ struct workqueue_struct *wsx_alloc_workqueue(const char *format, unsigned int fl
 	va_start(args, max_active);
 	vsnprintf(name, sizeof(name), format, args);
 	va_end(args);
-	/* No executor is both urgent and frozen. */
-	if (flags & ~WSX_WQ_FLAGS || (flags & WQ_HIGHPRI && flags & WQ_FREEZABLE)) {
+	if (flags & ~WSX_WQ_FLAGS) {
 		pr_info("wsx: %s stays on the kernel's workqueue, for its flags %#x\n", name, flags);
 		return alloc_workqueue("%s", flags, max_active, name);
 	}
@@ -147,24 +150,26 @@ EXPORT_SYMBOL_GPL(wsx_alloc_workqueue);
 /* Returns a number that stays the same only while all are empty and nothing starts. */
 static unsigned long wsx_flush_pools(struct wsx_wq *wq, bool *waited)
 {
+	struct wsx_flush spare, *flushes = kmalloc_array(wq->nr_pools, sizeof(spare), GFP_NOWAIT);
 	unsigned long started = 0;
-	struct wsx_flush flush;
 	struct wsx_pool *pool;
 	unsigned int i;
-	bool busy;
 
 	lock_map_acquire(&wq->lockdep_map);
 	lock_map_release(&wq->lockdep_map);
 	*waited = false;
+	/* All are marked before any wait, or later items would count. Reclaim must do without. */
 	wsx_for_each_pool(pool, i, wq) {
 		raw_spin_lock_irq(&pool->lock);
-		busy = wsx_pool_flush_all(pool, &flush);
+		*waited |= wsx_pool_flush_all(pool, flushes ? &flushes[i] : &spare);
 		started += pool->started;
 		raw_spin_unlock_irq(&pool->lock);
-		if (busy)
-			wait_for_completion(&flush.done);
-		*waited |= busy;
+		if (!flushes)
+			wait_for_completion(&spare.done);
 	}
+	for (i = 0; flushes && i < wq->nr_pools; i++)
+		wait_for_completion(&flushes[i].done);
+	kfree(flushes);
 	return started;
 }
 
@@ -227,7 +232,6 @@ void wsx_destroy_workqueue(struct workqueue_struct *real)
 			while (wsx_has_runner(pool))
 				usleep_range(100, 1000);
 		}
-		__flush_workqueue(real);
 		wsx_wq_free(wq);
 	}
 	destroy_workqueue(real);

@@ -4,8 +4,8 @@
  *
  * A module's workqueue pointer is a real one, of the same flags, and wsx keeps a
  * wsx_wq beside it. Items wait on the lists of its pools, from which they can be
- * cancelled, and a pool spawns a runner while it has any that may start. The
- * real queue runs a helper instead where wsx has no P, or cannot get a thread.
+ * cancelled, and a pool spawns a runner while it has any that may start. A
+ * second real queue runs a helper where wsx has no P, or cannot get a thread.
  *
  * An item's data word has the kernel's format for one that is on no queue, with
  * a pool number that the kernel never gives out:
@@ -21,6 +21,7 @@
 #include <linux/hashtable.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 #include <wsx/executor.h>
 
 /* The kernel reads this bit only in items that are on its own lists. */
@@ -41,7 +42,8 @@ struct wsx_pool {
 	unsigned int nr_items;
 	unsigned int nr_running;
 	unsigned int max_active;
-	unsigned long started;		/* numbers the calls */
+	unsigned long started;		/* counts the calls */
+	unsigned long epoch;		/* of the first item; each marker starts another */
 	struct list_head flushes;
 
 	struct wsx_wq *wq;
@@ -60,11 +62,12 @@ struct wsx_pool {
 struct wsx_wq {
 	struct hlist_node node;
 	struct workqueue_struct *real;
+	struct workqueue_struct *helpers;	/* apart, since a flush must not wait for one */
 	struct wsx_executor *ex;
 	unsigned int flags;
 	unsigned int nr_pools;
+	struct lock_class_key key, helper_key;
 #ifdef CONFIG_LOCKDEP
-	struct lock_class_key key;
 	struct lockdep_map lockdep_map;
 #endif
 	char name[WSX_WQ_NAME_LEN + 8];
@@ -92,8 +95,15 @@ static __always_inline bool wsx_is_ours(unsigned long data)
 	return !(data & WORK_STRUCT_PWQ) && pool >= WSX_FIRST_POOL && pool < WORK_OFFQ_POOL_NONE;
 }
 
+/* Whether it was last on one of the kernel's. One that is on its lists may give either answer. */
+static __always_inline bool wsx_is_kernels(unsigned long data)
+{
+	return data >> WORK_OFFQ_POOL_SHIFT < WSX_FIRST_POOL;
+}
+
 /* queue.c. Interrupts are off, or RCU is held, for as long as the result is used. */
 extern struct hlist_head wsx_wqs[64];
+extern struct xarray wsx_pools;
 
 static __always_inline struct wsx_wq *wsx_wq_find(const struct workqueue_struct *real)
 {
@@ -124,12 +134,12 @@ struct wsx_flush {
 	work_func_t fn;			/* its function */
 	struct work_struct marker;	/* has none */
 	bool counting;			/* what it waits for has started */
-	unsigned long last;		/* then the number of the last such call */
-	unsigned int running;		/* and how many of them have yet to end */
+	unsigned int running;		/* then how many such calls have yet to end */
+	unsigned long epoch;		/* and the one that its marker ended */
 	struct completion done;
 };
 
-/* These return whether there is anything to wait for. */
+/* These return whether there is anything to wait for; the first completes @flush if not. */
 bool wsx_pool_flush_all(struct wsx_pool *pool, struct wsx_flush *flush);
 bool wsx_pool_flush_item(struct wsx_pool *pool, struct wsx_flush *flush, struct work_struct *work);
 

@@ -198,6 +198,68 @@ static void flush_waits_for_earlier_items_only(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&jobs[3].runs), 101);
 }
 
+static DECLARE_COMPLETION(flushed);
+
+static void wait_for_flusher(struct work_struct *work)
+{
+	if (!wait_for_completion_timeout(&flushed, 20 * HZ))
+		atomic_inc(&overlaps);
+}
+
+static struct work_struct late[2];
+
+/* By now the flush has begun. */
+static void queue_late_items(struct work_struct *work)
+{
+	queue_work_on(0, wq, &late[0]);
+	queue_work_on(1, wq, &late[1]);
+	msleep(30);
+	complete_all(&gate);
+}
+
+static DECLARE_DELAYED_WORK(latecomer, queue_late_items);
+
+/* One is on another CPU, and one passes an item that is both running and pending. */
+static void flush_ignores_later_items_that_sleep(struct kunit *test)
+{
+	make_kind(test, 0);
+	reinit_completion(&flushed);
+	INIT_WORK(&late[0], wait_for_flusher);
+	INIT_WORK(&late[1], wait_for_flusher);
+	start_first(test);
+	queue_work_on(0, wq, work_of(0));
+	queue_delayed_work(system_long_wq, &latecomer, HZ / 2);
+	flush_workqueue(wq);
+	complete_all(&flushed);
+	KUNIT_EXPECT_EQ(test, atomic_read(&jobs[0].runs), 2);
+	flush_delayed_work(&latecomer);
+}
+
+/* Each way, on one CPU, where the kernel has one pool for both queues. */
+static void cancel_waits_for_an_item_that_changed_queues(struct kunit *test)
+{
+	struct workqueue_struct *queues[2];
+	unsigned int i;
+
+	make(test, WQ_PERCPU, 0);
+	queues[0] = wq;
+	queues[1] = system_long_wq;
+	for (i = 0; i < 2; i++) {
+		reinit_completion(&gate);
+		jobs[i].waits = true;
+		queue_work_on(0, queues[i], work_of(i));
+		KUNIT_ASSERT_TRUE(test, reaches(&jobs[i].inside, 1));
+		/* What runs next ends at once, and may overlap: the queue has changed. */
+		jobs[i].waits = false;
+		queue_work_on(0, queues[!i], work_of(i));
+		open_soon();
+		cancel_work_sync(work_of(i));
+		KUNIT_EXPECT_EQ(test, atomic_read(&jobs[i].inside), 0);
+		flush_delayed_work(&opener);
+	}
+	atomic_set(&overlaps, 0);
+}
+
 static void cancel_takes_a_waiting_item_and_waits_for_a_running_one(struct kunit *test)
 {
 	make_kind(test, 1);
@@ -346,9 +408,10 @@ static void poke(struct rnd_state *random, bool may_sleep)
 	else if (kind == 4)
 		atomic_sub(cancel_delayed_work(dwork), &owed);
 	else if (kind == 5)
-		atomic_add(queue_work(dice & BIT(5) ? wq : system_long_wq, work_of(4)), &owed);
+		atomic_add(!mod_delayed_work(dice & BIT(5) ? wq : system_long_wq, &jobs[4].dwork,
+					     dice >> 6 & 1), &owed);
 	else if (kind == 6)
-		atomic_sub(cancel_work(work_of(4)), &owed);
+		atomic_sub(cancel_delayed_work(&jobs[4].dwork), &owed);
 	else if (kind == 7)
 		atomic_sub(cancel_delayed_work_sync(dwork), &owed);
 	else if (kind == 8)
@@ -377,7 +440,7 @@ static void random_calls_from_threads_and_interrupts_add_up(struct kunit *test)
 	unsigned int i;
 
 	make_kind(test, 0);
-	INIT_WORK(work_of(4), count_only);
+	INIT_DELAYED_WORK(&jobs[4].dwork, count_only);
 	atomic_set(&owed, 0);
 	prandom_seed_state(&random, 7);
 	prandom_seed_state(&irq_random, 8);
@@ -411,11 +474,13 @@ static struct kunit_case suite_cases[] = {
 	FOR_EACH_KIND(pending_item_queues_once_and_never_overlaps),
 	FOR_EACH_KIND(item_may_free_itself),
 	FOR_EACH_KIND(flush_waits_for_earlier_items_only),
+	FOR_EACH_KIND(flush_ignores_later_items_that_sleep),
 	FOR_EACH_KIND(cancel_takes_a_waiting_item_and_waits_for_a_running_one),
 	FOR_EACH_KIND(delayed_work_waits_moves_and_cancels),
 	FOR_EACH_KIND(max_active_limits_and_can_rise),
 	FOR_EACH_KIND(random_calls_from_threads_and_interrupts_add_up),
 	FOR_EACH_KIND(item_sees_what_was_written_before_any_queueing),
+	KUNIT_CASE(cancel_waits_for_an_item_that_changed_queues),
 	KUNIT_CASE(ordered_queue_runs_one_at_a_time_in_order),
 	KUNIT_CASE(per_cpu_items_stay_and_have_their_priority),
 	KUNIT_CASE_SLOW(sleepers_hold_up_no_later_item),
