@@ -23,7 +23,8 @@ TRACE_EVENT(wsx_spawn,
 
 /* @number counts the P's tasks. After the start, @function is the last that wsx called for it. */
 DECLARE_EVENT_CLASS(wsx_turn,
-		    TP_PROTO(u32 executor, u32 p, u32 number, const void *task, const void *function),
+		    TP_PROTO(u32 executor, u32 p, u32 number, const void *task,
+			     const void *function),
 		    TP_ARGS(executor, p, number, task, function),
 		    TP_STRUCT__entry(__field(u32, executor)
 				     __field(u32, p)

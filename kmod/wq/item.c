@@ -8,7 +8,7 @@
 
 #include "wq/wq.h"
 
-#define WSX_DISABLE_ONE (1UL << WORK_OFFQ_DISABLE_SHIFT)
+#define WSX_DISABLE_ONE BIT(WORK_OFFQ_DISABLE_SHIFT)
 
 /*
  * The kernel's cancellation would spin on an item that had moved to a pool of
@@ -204,16 +204,20 @@ static bool wsx_take_from_pool(struct work_struct *work, unsigned long data)
 static bool wsx_take_from_kernel(struct work_struct *work, struct delayed_work *dwork,
 				 bool *was_pending)
 {
-	guard(raw_spinlock)(&wsx_kernel_items_lock);
+	bool listed;
+
+	raw_spin_lock(&wsx_kernel_items_lock);
 	/* Pairs with the swap in wsx_own(). */
 	smp_mb__after_spinlock();
-	if (!(wsx_work_data(work) & WORK_STRUCT_PWQ))
-		return false;
-	*was_pending = dwork ? disable_delayed_work(dwork) : disable_work(work);
-	while (test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
-		cpu_relax();
-	atomic_long_sub(WSX_DISABLE_ONE, &work->data);
-	return true;
+	listed = wsx_work_data(work) & WORK_STRUCT_PWQ;
+	if (listed) {
+		*was_pending = dwork ? disable_delayed_work(dwork) : disable_work(work);
+		while (test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
+			cpu_relax();
+		atomic_long_sub(WSX_DISABLE_ONE, &work->data);
+	}
+	raw_spin_unlock(&wsx_kernel_items_lock);
+	return listed;
 }
 
 /*

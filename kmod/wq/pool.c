@@ -171,7 +171,8 @@ static noinline void wsx_flushes_see_end(struct wsx_pool *pool, const struct wsx
 	}
 }
 
-static void wsx_flush_begin(struct wsx_pool *pool, struct wsx_flush *flush, struct work_struct *work)
+static void wsx_flush_begin(struct wsx_pool *pool, struct wsx_flush *flush,
+			    struct work_struct *work)
 {
 	flush->work = work;
 	flush->fn = work ? work->func : NULL;
@@ -307,7 +308,8 @@ static void wsx_serve(struct wsx_pool *pool) __must_hold(&pool->lock)
 			wsx_call_helper(pool);
 			break;
 		}
-		if (ran++ && (ran > WSX_POOL_BATCH || jiffies != start || need_resched())) {
+		if (ran++ &&
+		    (ran > WSX_POOL_BATCH || time_is_before_jiffies(start) || need_resched())) {
 			wsx_kick(pool);
 			break;
 		}

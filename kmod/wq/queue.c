@@ -133,14 +133,15 @@ struct workqueue_struct *wsx_alloc_workqueue(const char *format, unsigned int fl
 	vsnprintf(name, sizeof(name), format, args);
 	va_end(args);
 	if (flags & ~WSX_WQ_FLAGS) {
-		pr_info("wsx: %s stays on the kernel's workqueue, for its flags %#x\n", name, flags);
+		pr_info("wsx: %s stays on the kernel's workqueue: flags %#x\n", name, flags);
 		return alloc_workqueue("%s", flags, max_active, name);
 	}
 	if (flags & WQ_SYSFS)
 		pr_info("wsx: %s: WQ_SYSFS is ignored\n", name);
 
 	real = alloc_workqueue("%s", flags & ~WQ_SYSFS, max_active, name);
-	if (!real || wsx_wq_create(real, name, flags, wsx_clamp_active(max_active ?: WQ_DFL_ACTIVE)))
+	max_active = wsx_clamp_active(max_active ?: WQ_DFL_ACTIVE);
+	if (!real || wsx_wq_create(real, name, flags, max_active))
 		return real;
 	destroy_workqueue(real);
 	return NULL;

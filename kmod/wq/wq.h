@@ -146,26 +146,26 @@ bool wsx_pool_flush_item(struct wsx_pool *pool, struct wsx_flush *flush, struct 
 /* What <wsx/workqueue.h> puts in place of the kernel's calls. */
 __printf(1, 4) struct workqueue_struct *wsx_alloc_workqueue(const char *format, unsigned int flags,
 							    int max_active, ...);
-typeof(destroy_workqueue) wsx_destroy_workqueue;
-typeof(drain_workqueue) wsx_drain_workqueue;
-typeof(__flush_workqueue) wsx_flush_workqueue;
-typeof(workqueue_set_max_active) wsx_workqueue_set_max_active;
-typeof(queue_work_on) wsx_queue_work_on;
-typeof(queue_work_node) wsx_queue_work_node;
-typeof(queue_delayed_work_on) wsx_queue_delayed_work_on;
-typeof(mod_delayed_work_on) wsx_mod_delayed_work_on;
-typeof(flush_work) wsx_flush_work;
-typeof(flush_delayed_work) wsx_flush_delayed_work;
-typeof(work_busy) wsx_work_busy;
-typeof(cancel_work) wsx_cancel_work;
-typeof(cancel_work_sync) wsx_cancel_work_sync;
-typeof(cancel_delayed_work) wsx_cancel_delayed_work;
-typeof(cancel_delayed_work_sync) wsx_cancel_delayed_work_sync;
-typeof(disable_work) wsx_disable_work;
-typeof(disable_work_sync) wsx_disable_work_sync;
-typeof(disable_delayed_work) wsx_disable_delayed_work;
-typeof(disable_delayed_work_sync) wsx_disable_delayed_work_sync;
-typeof(enable_work) wsx_enable_work;
-typeof(enable_delayed_work) wsx_enable_delayed_work;
+extern typeof(destroy_workqueue) wsx_destroy_workqueue;
+extern typeof(drain_workqueue) wsx_drain_workqueue;
+extern typeof(__flush_workqueue) wsx_flush_workqueue;
+extern typeof(workqueue_set_max_active) wsx_workqueue_set_max_active;
+extern typeof(queue_work_on) wsx_queue_work_on;
+extern typeof(queue_work_node) wsx_queue_work_node;
+extern typeof(queue_delayed_work_on) wsx_queue_delayed_work_on;
+extern typeof(mod_delayed_work_on) wsx_mod_delayed_work_on;
+extern typeof(flush_work) wsx_flush_work;
+extern typeof(flush_delayed_work) wsx_flush_delayed_work;
+extern typeof(work_busy) wsx_work_busy;
+extern typeof(cancel_work) wsx_cancel_work;
+extern typeof(cancel_work_sync) wsx_cancel_work_sync;
+extern typeof(cancel_delayed_work) wsx_cancel_delayed_work;
+extern typeof(cancel_delayed_work_sync) wsx_cancel_delayed_work_sync;
+extern typeof(disable_work) wsx_disable_work;
+extern typeof(disable_work_sync) wsx_disable_work_sync;
+extern typeof(disable_delayed_work) wsx_disable_delayed_work;
+extern typeof(disable_delayed_work_sync) wsx_disable_delayed_work_sync;
+extern typeof(enable_work) wsx_enable_work;
+extern typeof(enable_delayed_work) wsx_enable_delayed_work;
 
 #endif /* _WSX_WQ_WQ_H */

@@ -88,7 +88,7 @@ static const struct load {
 	{ "healthy", NULL, load_short, 0, 2 },
 	{ "overload", NULL, load_short, 0, 64 },
 	{ "pinned", load_pinned, NULL, 64 },
-	{ "long", load_long, load_empty, 2, 12 },
+	{ "long", load_long, load_empty, 2, 40 },
 	{ "tiny", load_tiny, NULL, 2 },
 	{ "sleepy", NULL, load_sleepy, 0, 2 },
 	{ "stuck", load_stuck, NULL, 3 },

@@ -31,16 +31,44 @@ static struct issuer {
 
 static int fd;
 
-static void issue(struct io_uring *ring, struct issuer *issuer, unsigned int slot, unsigned int nth)
+/* Chooses the block, and returns whether to write it. */
+static bool prepare(struct issuer *issuer, unsigned int slot, unsigned int nth)
 {
 	unsigned long block = issuer->fills ? nth : (unsigned int)rand_r(&issuer->seed) % BLOCKS;
 	bool writes = issuer->fills || rand_r(&issuer->seed) & 256;
-	struct io_uring_sqe *sqe = io_uring_get_sqe(ring);
 
 	issuer->expected[slot] = block;
 	issuer->data[slot][0] = writes ? block : ~0UL;
-	io_uring_prep_rw(writes ? IORING_OP_WRITE : IORING_OP_READ, sqe, fd, issuer->data[slot], BLOCK,
-			 block * BLOCK);
+	return writes;
+}
+
+static void check(struct issuer *issuer, unsigned int slot, ssize_t result)
+{
+	if (result != BLOCK || issuer->data[slot][0] != issuer->expected[slot])
+		errx(1, "dm-crypt gave a wrong result");
+}
+
+/* Not through io_uring, which would add a worker thread of its own to each request. */
+static void *run_one_by_one(void *data)
+{
+	struct issuer *issuer = data;
+
+	for (unsigned int nth = 0; nth < issuer->count; nth++) {
+		bool writes = prepare(issuer, 0, nth);
+		off_t offset = issuer->expected[0] * BLOCK;
+
+		check(issuer, 0, writes ? pwrite(fd, issuer->data[0], BLOCK, offset) :
+					  pread(fd, issuer->data[0], BLOCK, offset));
+	}
+	return NULL;
+}
+
+static void issue(struct io_uring *ring, struct issuer *issuer, unsigned int slot, unsigned int nth)
+{
+	int opcode = prepare(issuer, slot, nth) ? IORING_OP_WRITE : IORING_OP_READ;
+	struct io_uring_sqe *sqe = io_uring_get_sqe(ring);
+
+	io_uring_prep_rw(opcode, sqe, fd, issuer->data[slot], BLOCK, issuer->expected[slot] * BLOCK);
 	sqe->user_data = slot;
 }
 
@@ -60,8 +88,7 @@ static void *run_issuer(void *data)
 		for (; !io_uring_peek_cqe(&ring, &cqe); io_uring_cqe_seen(&ring, cqe), done++) {
 			unsigned int slot = cqe->user_data;
 
-			if (cqe->res != BLOCK || issuer->data[slot][0] != issuer->expected[slot])
-				errx(1, "dm-crypt gave a wrong result");
+			check(issuer, slot, cqe->res);
 			if (sent < issuer->count)
 				issue(&ring, issuer, slot, sent++);
 		}
@@ -79,7 +106,7 @@ static void run_issuers(unsigned int count, unsigned int in_flight, bool fills)
 		issuer->depth = in_flight / threads;
 		issuer->seed = issuer - issuers;
 		issuer->fills = fills;
-		if (pthread_create(&issuer->thread, NULL, run_issuer, issuer))
+		if (pthread_create(&issuer->thread, NULL, in_flight > 1 ? run_issuer : run_one_by_one, issuer))
 			errx(1, "cannot start a thread");
 	}
 	while (threads--)
