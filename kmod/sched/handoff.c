@@ -47,7 +47,7 @@ static void wsx_count_handoff(struct wsx_p *p, struct wsx_worker *w, bool asleep
 		wsx_count(p, sleeps, 1);
 		WRITE_ONCE(p->sleep_fn, READ_ONCE(w->fn));
 	} else {
-		wsx_count_long(p, w, wsx_host_clock());
+		wsx_count_long(p, w, wsx_host_clock() - READ_ONCE(p->checked_ns));
 	}
 }
 
@@ -131,8 +131,8 @@ void wsx_check_worker(struct wsx_p *p)
 	if (task != p->checked_task) {
 		WRITE_ONCE(p->checked_ns, wsx_host_clock());
 		WRITE_ONCE(p->checked_switches, wsx_host_switches(&w->host));
+		WRITE_ONCE(p->checked_runtime, runtime);
 		WRITE_ONCE(p->checked_task, task);
-		p->checked_runtime = runtime;
 	} else if (runtime - p->checked_runtime >= WSX_SLICE_NS &&
 		   (READ_ONCE(p->next) || wsx_has_pinned(p) || wsx_has_work(p->ex, false))) {
 		WRITE_ONCE(w->overdue, turn);

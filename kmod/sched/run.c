@@ -23,10 +23,16 @@ static __always_inline bool wsx_others_wait(struct wsx_p *p)
 /* A change of jiffies ends a period, so the task that tick_alarm saw has only just ended. */
 static void wsx_check_long(struct wsx_p *p, u64 now)
 {
-	if (READ_ONCE(p->checked_task) == wsx_started(p) &&
-	    (s64)(now - READ_ONCE(p->checked_ns)) >= WSX_LONG_TASK_NS && wsx_others_wait(p) &&
-	    READ_ONCE(p->checked_switches) == wsx_host_switches(&p->worker->host))
-		wsx_count_long(p, p->worker, now);
+	struct wsx_worker *w = p->worker;
+	s64 ran_on = now - READ_ONCE(p->checked_ns);
+
+	if (READ_ONCE(p->checked_task) != wsx_started(p) || ran_on < WSX_LONG_TASK_NS)
+		return;
+	/* Time off the CPU is not the task's doing. Its run time lags, by up to a tick. */
+	if (READ_ONCE(p->checked_switches) != wsx_host_switches(&w->host))
+		ran_on = wsx_host_runtime(&w->host) - READ_ONCE(p->checked_runtime);
+	if (ran_on >= WSX_LONG_TASK_NS && wsx_others_wait(p))
+		wsx_count_long(p, w, ran_on);
 }
 
 /*

@@ -295,11 +295,11 @@ static __always_inline const void *wsx_name_task(struct wsx_executor *ex, const 
 	return old;
 }
 
-/* The task that tick_alarm last saw has run on until @now, while others waited. */
-static inline void wsx_count_long(struct wsx_p *p, struct wsx_worker *w, u64 now)
+/* The task that tick_alarm last saw has run on for @ns, while others waited. */
+static inline void wsx_count_long(struct wsx_p *p, struct wsx_worker *w, s64 ns)
 {
 	wsx_count(p, long_tasks, 1);
-	wsx_count(p, long_ns, max_t(s64, now - READ_ONCE(p->checked_ns), 0));
+	wsx_count(p, long_ns, max_t(s64, ns, 0));
 	WRITE_ONCE(p->long_fn, READ_ONCE(w->fn));
 }
 

@@ -38,7 +38,7 @@ static void load_short(struct wsx_task *task)
 
 static void load_long(struct wsx_task *task)
 {
-	compute(6000);
+	compute(9000);
 	if (!READ_ONCE(stopping))
 		wsx_yield(ex, task);
 }
@@ -88,7 +88,7 @@ static const struct load {
 	{ "healthy", NULL, load_short, 0, 2 },
 	{ "overload", NULL, load_short, 0, 64 },
 	{ "pinned", load_pinned, NULL, 64 },
-	{ "long", load_long, load_empty, 2, 40 },
+	{ "long", load_long, load_empty, 4, 40 },
 	{ "tiny", load_tiny, NULL, 2 },
 	{ "sleepy", NULL, load_sleepy, 0, 2 },
 	{ "stuck", load_stuck, NULL, 3 },
