@@ -15,7 +15,7 @@ module_param(odd_name, bool, 0);
 
 static struct wsx_executor *ex;
 static struct wsx_task *tasks;
-static unsigned int used;
+static atomic_t used;
 static struct wsx_timer pacer;
 static bool stopping;
 
@@ -36,8 +36,20 @@ static void load_short(struct wsx_task *task)
 	compute(300);
 }
 
+static void add(void (*fn)(struct wsx_task *), unsigned int count)
+{
+	unsigned int index;
+
+	while (count-- && (index = atomic_fetch_add_unless(&used, 1, TASKS)) < TASKS) {
+		wsx_task_init(&tasks[index], fn);
+		wsx_spawn(ex, &tasks[index]);
+	}
+}
+
+/* It brings its own short ones, so that the mix is the same however slow the machine is. */
 static void load_long(struct wsx_task *task)
 {
+	add(load_empty, 40);
 	compute(9000);
 	if (!READ_ONCE(stopping))
 		wsx_yield(ex, task);
@@ -88,21 +100,13 @@ static const struct load {
 	{ "healthy", NULL, load_short, 0, 2 },
 	{ "overload", NULL, load_short, 0, 64 },
 	{ "pinned", load_pinned, NULL, 64 },
-	{ "long", load_long, load_empty, 4, 40 },
+	{ "long", load_long, NULL, 4 },
 	{ "tiny", load_tiny, NULL, 2 },
 	{ "sleepy", NULL, load_sleepy, 0, 2 },
 	{ "stuck", load_stuck, NULL, 3 },
 	{ "tree", load_branch, NULL, 1 },
 	{}
 }, *load = loads;
-
-static void add(void (*fn)(struct wsx_task *), unsigned int count)
-{
-	for (; count && used < TASKS; count--) {
-		wsx_task_init(&tasks[used], fn);
-		wsx_spawn(ex, &tasks[used++]);
-	}
-}
 
 static void pace(struct wsx_timer *timer)
 {
