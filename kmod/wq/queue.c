@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The calls on a whole queue. Each has the contract and the context of the kernel's own. */
 
+#include <kunit/visibility.h>
 #include <linux/delay.h>
 #include <linux/slab.h>
 
@@ -9,14 +10,16 @@
 
 /*
  * A queue with any other flag stays on the kernel's workers. WQ_FREEZABLE is one:
- * a suspend lets its active items end first, and tells no module when.
+ * a suspend lets its active items end first, and tells no module when. So is
+ * WQ_POWER_EFFICIENT, whose meaning is a private setting of the kernel's.
  */
 #define WSX_HELPER_FLAGS (WQ_UNBOUND | WQ_PERCPU | WQ_MEM_RECLAIM | WQ_HIGHPRI | \
 			  WQ_CPU_INTENSIVE | __WQ_LEGACY)
-#define WSX_WQ_FLAGS	 (WSX_HELPER_FLAGS | WQ_SYSFS | WQ_POWER_EFFICIENT | __WQ_ORDERED)
+#define WSX_WQ_FLAGS	 (WSX_HELPER_FLAGS | WQ_SYSFS | __WQ_ORDERED)
 
 static DEFINE_MUTEX(wsx_wqs_lock);
 struct hlist_head wsx_wqs[64];
+EXPORT_SYMBOL_IF_KUNIT(wsx_wqs);
 DEFINE_XARRAY_ALLOC(wsx_pools);
 /* For ordinary queues, which a suspend must not freeze. It starts with the first. */
 static struct wsx_executor *wsx_wq_executor;
@@ -101,6 +104,7 @@ static bool wsx_wq_create(struct workqueue_struct *real, const char *name, unsig
 	wq->ex = ex;
 	wq->flags = flags;
 	wq->nr_pools = nr_pools;
+	sema_init(&wq->reserve, 1);
 	scnprintf(wq->name, sizeof(wq->name), "(wsx)%s", name);
 	lockdep_register_key(&wq->key);
 	lockdep_register_key(&wq->helper_key);
@@ -148,28 +152,46 @@ struct workqueue_struct *wsx_alloc_workqueue(const char *format, unsigned int fl
 }
 EXPORT_SYMBOL_GPL(wsx_alloc_workqueue);
 
+/*
+ * Memory for one flush of each pool, or NULL for the pools' own. Reclaim must be
+ * able to flush, so with neither it waits its turn, as the kernel's flushers do
+ * when its colours run out.
+ */
+static struct wsx_flush *wsx_get_flushes(struct wsx_wq *wq)
+{
+	struct wsx_flush *flushes;
+
+	if (!down_trylock(&wq->reserve))
+		return NULL;
+	flushes = kmalloc_array(wq->nr_pools, sizeof(*flushes), GFP_NOWAIT);
+	if (!flushes)
+		down(&wq->reserve);
+	return flushes;
+}
+
 /* Returns a number that stays the same only while all are empty and nothing starts. */
 static unsigned long wsx_flush_pools(struct wsx_wq *wq, bool *waited)
 {
-	struct wsx_flush spare, *flushes = kmalloc_array(wq->nr_pools, sizeof(spare), GFP_NOWAIT);
+	struct wsx_flush *flushes;
 	unsigned long started = 0;
 	struct wsx_pool *pool;
 	unsigned int i;
 
 	lock_map_acquire(&wq->lockdep_map);
 	lock_map_release(&wq->lockdep_map);
+	flushes = wsx_get_flushes(wq);
 	*waited = false;
-	/* All are marked before any wait, or later items would count. Reclaim must do without. */
+	/* All are marked before any wait, or later items would count. */
 	wsx_for_each_pool(pool, i, wq) {
 		raw_spin_lock_irq(&pool->lock);
-		*waited |= wsx_pool_flush_all(pool, flushes ? &flushes[i] : &spare);
+		*waited |= wsx_pool_flush_all(pool, flushes ? &flushes[i] : &pool->reserve);
 		started += pool->started;
 		raw_spin_unlock_irq(&pool->lock);
-		if (!flushes)
-			wait_for_completion(&spare.done);
 	}
-	for (i = 0; flushes && i < wq->nr_pools; i++)
-		wait_for_completion(&flushes[i].done);
+	wsx_for_each_pool(pool, i, wq)
+		wait_for_completion(flushes ? &flushes[i].done : &pool->reserve.done);
+	if (!flushes)
+		up(&wq->reserve);
 	kfree(flushes);
 	return started;
 }

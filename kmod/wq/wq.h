@@ -19,10 +19,13 @@
 
 #include <linux/completion.h>
 #include <linux/hashtable.h>
+#include <linux/semaphore.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 #include <wsx/executor.h>
+
+#include "host/race.h"
 
 /* The kernel reads this bit only in items that are on its own lists. */
 #define WSX_WORK_QUEUED		((unsigned long)WORK_STRUCT_INACTIVE)
@@ -35,6 +38,18 @@ struct wsx_runner {
 	bool queued;
 };
 
+/* A thread that waits for an item, or for all that came before a marker. */
+struct wsx_flush {
+	struct list_head node;
+	struct work_struct *work;	/* or NULL */
+	work_func_t fn;			/* its function */
+	struct work_struct marker;	/* has none */
+	bool counting;			/* what it waits for has started */
+	unsigned int running;		/* then how many such calls have yet to end */
+	unsigned long epoch;		/* and the one that its marker ended */
+	struct completion done;
+};
+
 /* One CPU's part of a per-CPU queue, or all of any other. @lock protects what can change. */
 struct wsx_pool {
 	raw_spinlock_t lock;
@@ -45,6 +60,7 @@ struct wsx_pool {
 	unsigned long started;		/* counts the calls */
 	unsigned long epoch;		/* of the first item; each marker starts another */
 	struct list_head flushes;
+	struct wsx_flush reserve;	/* for whoever has the queue's @reserve */
 
 	struct wsx_wq *wq;
 	int cpu;			/* or WORK_CPU_UNBOUND */
@@ -66,6 +82,7 @@ struct wsx_wq {
 	struct wsx_executor *ex;
 	unsigned int flags;
 	unsigned int nr_pools;
+	struct semaphore reserve;
 	struct lock_class_key key, helper_key;
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;
@@ -126,18 +143,6 @@ void wsx_pool_kick(struct wsx_pool *pool);
 void wsx_pool_add(struct wsx_pool *pool, struct work_struct *work);
 void wsx_pool_remove(struct wsx_pool *pool, struct work_struct *work);
 bool wsx_pool_runs(struct wsx_pool *pool, const struct work_struct *work);
-
-/* A thread that waits for an item, or for all that came before a marker. */
-struct wsx_flush {
-	struct list_head node;
-	struct work_struct *work;	/* or NULL */
-	work_func_t fn;			/* its function */
-	struct work_struct marker;	/* has none */
-	bool counting;			/* what it waits for has started */
-	unsigned int running;		/* then how many such calls have yet to end */
-	unsigned long epoch;		/* and the one that its marker ended */
-	struct completion done;
-};
 
 /* These return whether there is anything to wait for; the first completes @flush if not. */
 bool wsx_pool_flush_all(struct wsx_pool *pool, struct wsx_flush *flush);
