@@ -14,13 +14,20 @@ wsx-y := kmod/module.o \
 	 $(addprefix kmod/ops/, basic.o hash.o io.o table.o)
 wsx_codecs-y := $(addprefix kmod/codecs/, checksum.o lz4.o module.o zstd.o)
 
+# Never for production; see kmod/host/race.h.
+ifdef WSX_RACE_POINTS
+wsx-y += kmod/host/race.o
+endif
+
 # The tests' and the benchmark's own modules.
 ifdef WSX_DEVEL
-obj-m += kmod/tests/ selftests/client/ selftests/conformance/ tools/bench/kmod/
+obj-m += kmod/tests/ selftests/client/ selftests/conformance/ selftests/torture/ \
+	 tools/bench/kmod/
 endif
 
 # Distributions backport, so kmod/compat.h goes by features and not versions.
 wsx-probe = $(shell grep -qw $(1) $(srctree)/include/linux/$(2) && echo -DWSX_HAVE_$(3))
 subdir-ccflags-y := -I$(src) -I$(src)/kmod -I$(src)/kmod/include \
+		    $(if $(WSX_RACE_POINTS),-DWSX_RACE_POINTS) \
 		    $(call wsx-probe,hrtimer_setup,hrtimer.h,HRTIMER_SETUP) \
 		    $(call wsx-probe,WQ_PERCPU,workqueue.h,WQ_PERCPU)

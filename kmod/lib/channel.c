@@ -94,6 +94,7 @@ static __always_inline int wsx_send(struct wsx_channel *channel, void *item,
 
 	if (waiter)
 		waiter->err = 0;
+	wsx_race_point();
 	if (receiver && receiver != WSX_SEE_LOCK && try_cmpxchg(&channel->lone, &receiver, NULL)) {
 		receiver->item = item;
 		wsx_wake_waiter(receiver);

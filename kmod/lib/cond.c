@@ -33,6 +33,7 @@ static bool wsx_test_or_park(struct wsx_waiter *waiter)
 		signals = smp_load_acquire(&cond->signals);
 		if (waiter->ready(waiter->arg))
 			return true;
+		wsx_race_point();
 		waiter->place = signals;
 		raw_spin_lock_irqsave(&cond->waiters.lock, flags);
 		parked = cond->signals == signals;
@@ -40,6 +41,7 @@ static bool wsx_test_or_park(struct wsx_waiter *waiter)
 			list_add_tail(&waiter->node, &cond->waiters.list);
 		raw_spin_unlock_irqrestore(&cond->waiters.lock, flags);
 	} while (!parked);
+	wsx_race_point();
 	wsx_mutex_unlock(mutex);
 	return false;
 }

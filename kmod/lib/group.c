@@ -87,6 +87,7 @@ void wsx_group_put(struct wsx_group *group)
 {
 	if (atomic_dec_return(&group->pending))
 		return;
+	wsx_race_point();
 	wsx_stack_close(&group->unstarted);
 	if (group->then)
 		wsx_spawn(group->unstarted.ex, group->then);
@@ -136,6 +137,7 @@ static noinline bool wsx_group_sleep(struct wsx_group *group, bool killable)
 	wsx_group_release_jobs(group);
 	wsx_lend_cpu(group->unstarted.ex);
 	wsx_group_put(group);
+	wsx_race_point();
 	if (killable && wait_for_completion_killable(&group->done)) {
 		if (atomic_inc_not_zero(&group->pending))
 			return false;

@@ -161,6 +161,7 @@ static noinline void wsx_wait_for_thief(struct wsx_stack *stack, struct wsx_job 
 	} while (wsx_keep_spinning(start));
 	wsx_count_guest(stack, -1);
 	wsx_lend_cpu(stack->ex);
+	wsx_race_point();
 	if (!cmpxchg(&child->parent, 0, (unsigned long)&done + WSX_PARENT_WAITER))
 		wait_for_completion(&done);
 	else

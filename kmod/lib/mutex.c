@@ -98,6 +98,7 @@ bool wsx_mutex_acquire(struct wsx_mutex *mutex, struct wsx_waiter *waiter)
 			return true;
 	}
 
+	wsx_race_point();
 	waiter->mutex = mutex;
 	waiter->granted = false;
 	waiter->place = now + WSX_PATIENCE_NS;
@@ -185,6 +186,7 @@ static noinline void wsx_unlock_waited(struct wsx_mutex *mutex, int state)
 
 	if (WARN_ON_ONCE(!(state & WSX_MUTEX_LOCKED)))
 		return;
+	wsx_race_point();
 	WRITE_ONCE(mutex->unlocked_at, now);
 	while (state & WSX_MUTEX_WOKEN && now < READ_ONCE(mutex->overdue_at)) {
 		if (atomic_try_cmpxchg(&mutex->state, &state, state & ~WSX_MUTEX_LOCKED))

@@ -145,6 +145,7 @@ static int wsx_poll_decide(struct wsx_poll *poll, __poll_t events)
 		return wsx_poll_finish(poll, events, 0);
 	if (state & WSX_POLL_TIMED_OUT)
 		return wsx_poll_finish(poll, 0, -ETIME);
+	wsx_race_point();
 	if (atomic_cmpxchg(&poll->state, WSX_POLL_AWAKE, 0) != WSX_POLL_AWAKE)
 		wsx_spawn_polled(poll->ex, &poll->task);
 	return -EINPROGRESS;

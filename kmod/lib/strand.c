@@ -17,6 +17,7 @@ static void wsx_strand_run(struct wsx_task *runner)
 	task = container_of(node, struct wsx_task, node);
 	wsx_name_task(strand->ex, task->fn);
 	task->fn(task);
+	wsx_race_point();
 	if (atomic_dec_return(&strand->unfinished))
 		wsx_spawn(strand->ex, runner);
 }
@@ -48,6 +49,7 @@ void wsx_strand_spawn(struct wsx_strand *strand, struct wsx_task *task)
 	/* Until it is counted, this task may run in place of a later one, which then waits. */
 	preempt_disable();
 	llist_add(&task->node, &strand->arrivals);
+	wsx_race_point();
 	if (atomic_inc_return(&strand->unfinished) == 1)
 		wsx_spawn(strand->ex, &strand->runner);
 	preempt_enable();

@@ -103,6 +103,7 @@ static void wsx_lane_task(struct wsx_task *task)
 	if (!timer)
 		return;
 
+	wsx_race_point();
 	wsx_name_task(lane->ex, timer->fn);
 	timer->fn(timer);
 	raw_spin_lock_irq(&base->lock);

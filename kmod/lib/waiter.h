@@ -47,6 +47,7 @@ static __always_inline void wsx_wake_waiter(struct wsx_waiter *waiter)
 {
 	if (!waiter)
 		return;
+	wsx_race_point();
 	if (likely(waiter->ex))
 		wsx_spawn_woken(waiter->ex, &waiter->task);
 	else

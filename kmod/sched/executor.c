@@ -205,6 +205,7 @@ static bool wsx_drained(struct wsx_executor *ex)
 
 	if (!wsx_all_napping(ex, &before) || wsx_has_work(ex, false))
 		return false;
+	wsx_race_point();
 	/* Pairs with the swap of any take: whoever emptied a queue meanwhile has ended its nap. */
 	smp_rmb();
 	return wsx_all_napping(ex, &after) && before == after;

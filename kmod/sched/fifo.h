@@ -45,6 +45,7 @@ static __always_inline bool wsx_fifo_push(struct wsx_fifo *fifo, struct wsx_task
 
 	last->next = NULL;
 	link = xchg(&fifo->tail, &last->next);
+	wsx_race_point();
 	/* Pairs with the swap and the acquire in wsx_fifo_take(). */
 	smp_store_release(link, first);
 	return link == &fifo->head;
@@ -66,6 +67,7 @@ static __always_inline struct wsx_haul wsx_fifo_take(struct wsx_fifo *fifo, stru
 		/* Pairs with wsx_fifo_push(). */
 		next = smp_load_acquire(&task->next);
 		link = &task->next;
+		wsx_race_point();
 		/* Once @tail points at @head again, @head is the next pusher's to fill. */
 		if (!next && !try_cmpxchg(&fifo->tail, &link, &fifo->head))
 			break;

@@ -24,8 +24,10 @@ void wsx_forks_alarm(struct wsx_alarm *alarm)
 	unsigned long listings = READ_ONCE(p->listings);
 
 	if (!wsx_has_forks(p) && listings == READ_ONCE(p->forks_watch.mark)) {
+		wsx_race_point();
 		/* Its barrier pairs with wsx_stack_announce(). */
 		xchg(&p->forks_watched, false);
+		wsx_race_point();
 		if (!wsx_has_forks(p) || xchg(&p->forks_watched, true))
 			return;
 	}
@@ -161,6 +163,7 @@ static bool wsx_stack_share(struct wsx_stack *stack)
 {
 	u64 start = wsx_host_clock();
 
+	wsx_race_point();
 	WRITE_ONCE(stack->shared, true);
 	/* Pairs with wsx_stack_lock(). */
 	while (!smp_load_acquire(&stack->yielded)) {

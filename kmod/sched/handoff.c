@@ -61,11 +61,14 @@ static bool wsx_take_over(struct wsx_worker *spare)
 	for (;;) {
 		w = wsx_p_worker(p);
 		turn = READ_ONCE(w->turn);
+		wsx_race_point();
 		if (!wsx_is_stuck(w, turn) || cmpxchg(&w->claim, NULL, spare))
 			return false;
+		wsx_race_point();
 		wsx_host_fence_worker(&w->host);
 		/* These pair with wsx_run_task() and wsx_leave_p(). */
 		clear = smp_load_acquire(&w->turn) == turn && !smp_load_acquire(&w->inside);
+		wsx_race_point();
 		if (cmpxchg(&w->claim, spare, clear ? w : NULL) == spare && clear)
 			break;
 		/* Our claim may have turned away the spare that a later sleep called. */
@@ -73,6 +76,7 @@ static bool wsx_take_over(struct wsx_worker *spare)
 			return false;
 	}
 
+	wsx_race_point();
 	WRITE_ONCE(spare->claim, NULL);
 	wsx_count_handoff(p, w, READ_ONCE(w->overdue) != turn);
 	/* Pairs with wsx_p_worker(); a full barrier, for wsx_steal_next(). */
@@ -192,6 +196,7 @@ bool wsx_stand_by(struct wsx_worker *w)
 		wsx_set_spare(w, false);
 		return true;
 	}
+	wsx_race_point();
 	life = wsx_spare_life(w);
 	if (life)
 		wsx_host_sleep_for(&w->host, &w->roused, false, life);

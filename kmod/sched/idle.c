@@ -37,6 +37,7 @@ static __always_inline bool wsx_claim(struct wsx_p *p, enum wsx_p_state state)
 
 	if (READ_ONCE(p->state) != idle || !try_cmpxchg(&p->state, &idle, state))
 		return false;
+	wsx_race_point();
 	atomic_dec(&p->ex->nr_idle);
 	return true;
 }
@@ -92,10 +93,12 @@ static struct wsx_p *wsx_summon(struct wsx_executor *ex, struct wsx_p *near, boo
 
 	if (atomic_cmpxchg(&ex->nr_searching, 0, 1))
 		return NULL;
+	wsx_race_point();
 	p = wsx_claim_any(ex, near, for_forks, WSX_P_SUMMONED);
 	if (p)
 		return p;
 
+	wsx_race_point();
 	/* Others took our count for a searcher, so one P that is idle by now must look. */
 	atomic_dec(&ex->nr_searching);
 	/* Pairs with wsx_park(). */
@@ -130,6 +133,7 @@ static __always_inline void wsx_hand_over(struct wsx_executor *ex)
 /* @p has found a task. Whatever else is queued, its own haul included, needs another P. */
 void wsx_pass_on(struct wsx_p *p)
 {
+	wsx_race_point();
 	/* Either barrier pairs with the producers' in spawn.c. */
 	if (p->searching)
 		atomic_dec_return(&p->ex->nr_searching);
@@ -181,6 +185,7 @@ void wsx_release(struct wsx_p *p)
 {
 	if (cmpxchg(&p->state, WSX_P_HELD, WSX_P_IDLE) != WSX_P_HELD)
 		return;
+	wsx_race_point();
 	/* Its barrier pairs with the producers' in spawn.c. */
 	atomic_inc_return(&p->ex->nr_idle);
 	if (wsx_has_pinned(p)) {
@@ -206,6 +211,7 @@ bool wsx_park(struct wsx_p *p)
 		/* A thief may have yet to count what it took. */
 		p->history.marked_ns = 0;
 	}
+	wsx_race_point();
 	/* Until the last look, producers may be relying on us. */
 	preempt_disable();
 	if (!test_bit(p->index, ex->parked))
@@ -213,6 +219,7 @@ bool wsx_park(struct wsx_p *p)
 	WRITE_ONCE(p->woken_at, 0);
 	/* Pairs with wsx_claim(), so that the claimer's stamp comes later. */
 	smp_store_release(&p->state, WSX_P_IDLE);
+	wsx_race_point();
 	/* The barriers of these two pair with the producers' in spawn.c. */
 	atomic_inc_return(&ex->nr_idle);
 	if (p->searching)

@@ -13,6 +13,7 @@ struct wsx_haul wsx_queue_steal(struct wsx_queue *victim, struct wsx_queue *own)
 	for (;;) {
 		/* Pairs with other takers' swaps, so that @tail is not older than @head. */
 		head = smp_load_acquire(&victim->head);
+		wsx_race_point();
 		/* Pairs with wsx_queue_publish(). */
 		tail = smp_load_acquire(&victim->tail);
 		haul.count = (tail - head + 1) / 2;
@@ -25,6 +26,7 @@ struct wsx_haul wsx_queue_steal(struct wsx_queue *victim, struct wsx_queue *own)
 		haul.first = READ_ONCE(*wsx_queue_slot(victim, head));
 		for (i = 1; i < haul.count; i++)
 			wsx_queue_stage(own, i - 1, READ_ONCE(*wsx_queue_slot(victim, head + i)));
+		wsx_race_point();
 		if (try_cmpxchg(&victim->head, &head, head + haul.count))
 			break;
 	}
@@ -42,6 +44,7 @@ bool wsx_queue_shed(struct wsx_queue *q, struct wsx_task **first, struct wsx_tas
 	unsigned long head = q->tail - WSX_QUEUE_SIZE, i;
 	struct wsx_task *task;
 
+	wsx_race_point();
 	if (!try_cmpxchg(&q->head, &head, head + WSX_QUEUE_HALF))
 		return false;
 

@@ -12,6 +12,8 @@
 #include <linux/atomic.h>
 #include <wsx/executor.h>
 
+#include "host/race.h"
+
 #define WSX_QUEUE_SIZE	512
 #define WSX_QUEUE_HALF	(WSX_QUEUE_SIZE / 2)
 
@@ -68,6 +70,7 @@ static __always_inline struct wsx_task *wsx_queue_pop(struct wsx_queue *q)
 	unsigned long head = READ_ONCE(q->head);
 
 	while (head != q->tail) {
+		wsx_race_point();
 		if (likely(try_cmpxchg(&q->head, &head, head + 1)))
 			return *wsx_queue_slot(q, head);
 	}

@@ -343,6 +343,7 @@ static __always_inline struct wsx_task *wsx_take_next(struct wsx_p *p)
 	if (unlikely(atomic_read_acquire(&p->next_thieves)))
 		return xchg(&p->next, NULL);
 	task = READ_ONCE(p->next);
+	wsx_race_point();
 	WRITE_ONCE(p->next, NULL);
 	return task;
 }
@@ -435,6 +436,7 @@ static __always_inline void wsx_nap(struct wsx_p *p, const int *word, int value)
 	wsx_enter_phase(p, WSX_RESTING, wsx_host_clock());
 	/* Pairs with wsx_all_napping(). */
 	smp_store_release(&p->naps, p->naps + 1);
+	wsx_race_point();
 	wsx_host_sleep(&p->worker->host, word, value);
 	WRITE_ONCE(p->naps, p->naps + 1);
 	wsx_enter_phase(p, WSX_BUSY, wsx_host_clock());

@@ -114,8 +114,10 @@ static struct wsx_task *wsx_steal_next(struct wsx_p *p, struct wsx_p *victim)
 	wsx_pause(WSX_NEXT_GRACE_NS);
 	if (!(turn & 1) || READ_ONCE(w->turn) != turn || !READ_ONCE(victim->next))
 		return NULL;
+	wsx_race_point();
 	atomic_inc(&victim->next_thieves);
 	wsx_host_fence_worker(&w->host);
+	wsx_race_point();
 	/* Pairs with wsx_run_task(), and with wsx_take_over() for a change of worker. */
 	if (smp_load_acquire(&w->turn) == turn && wsx_p_worker(victim) == w)
 		task = xchg(&victim->next, NULL);

@@ -91,6 +91,7 @@ void wsx_p_pause(struct wsx_p *p)
 
 static __always_inline void wsx_fill_next(struct wsx_p *p, struct wsx_task *task)
 {
+	wsx_race_point();
 	wsx_count(p, next, 1);
 	/* Pairs with the swap in wsx_steal_next(). */
 	smp_store_release(&p->next, task);
@@ -119,6 +120,7 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, enum wsx_
 	/* Also keeps @ex alive after the task has run; see wsx_executor_destroy(). */
 	preempt_disable();
 	p = wsx_cpu_p(ex, wsx_host_cpu());
+	wsx_race_point();
 	if (to != WSX_INBOX) {
 		alone = wsx_push_shared(&ex->shared[to], first, last, count);
 	} else if (likely(p)) {
@@ -154,6 +156,7 @@ static __always_inline bool wsx_enter_p(struct wsx_p *p, struct wsx_worker **w)
 		return false;
 	WRITE_ONCE((*w)->inside, true);
 	barrier();
+	wsx_race_point();
 	return true;
 }
 
@@ -284,6 +287,7 @@ bool wsx_spawn_on(struct wsx_executor *ex, unsigned int cpu, struct wsx_task *ta
 	/* Whoever takes a P out of service waits for this section. */
 	preempt_disable();
 	p = cpu < nr_cpu_ids ? wsx_cpu_p(ex, cpu) : NULL;
+	wsx_race_point();
 	if (p) {
 		trace_wsx_spawn(ex->id, task, task->fn);
 		atomic_long_add(1, &p->pinned.pushed);

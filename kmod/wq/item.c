@@ -46,6 +46,7 @@ static __always_inline bool wsx_claim_item(struct work_struct *work)
 	if (!wsx_own(work))
 		return false;
 	data = wsx_work_data(work);
+	wsx_race_point();
 	if (likely(!(data & WORK_OFFQ_DISABLE_MASK)))
 		return true;
 	wsx_disown(work, data);
@@ -209,6 +210,7 @@ static bool wsx_take_from_kernel(struct work_struct *work, struct delayed_work *
 	raw_spin_lock(&wsx_kernel_items_lock);
 	/* Pairs with the swap in wsx_own(). */
 	smp_mb__after_spinlock();
+	wsx_race_point();
 	listed = wsx_work_data(work) & WORK_STRUCT_PWQ;
 	if (listed) {
 		*was_pending = dwork ? disable_delayed_work(dwork) : disable_work(work);
@@ -238,6 +240,7 @@ static bool wsx_grab(struct work_struct *work, struct delayed_work *dwork, unsig
 		if (wsx_own(work))
 			return false;
 		data = wsx_work_data(work);
+		wsx_race_point();
 		if (data & WORK_STRUCT_PWQ && wsx_take_from_kernel(work, dwork, &was_pending))
 			return was_pending;
 		if (data & WSX_WORK_QUEUED && wsx_take_from_pool(work, data))

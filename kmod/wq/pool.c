@@ -275,6 +275,7 @@ static __always_inline void wsx_run_item(struct wsx_pool *pool, struct work_stru
 	smp_mb();
 	raw_spin_unlock_irq(&pool->lock);
 
+	wsx_race_point();
 	wsx_name_task(pool->wq->ex, call.fn);
 	lock_map_acquire(&pool->wq->lockdep_map);
 	lock_map_acquire(&item_map);
