@@ -42,13 +42,13 @@ static void parse_field(const struct field *field, void *record, const char *nam
 		field_in(field, record)[i] = strtoull(strsep(&value, ","), NULL, 10);
 }
 
-/* A space needs no escape once the line has been split. */
+/* A space needs no escape once the line has been split. Reports rely on printable names. */
 static void copy_text(char *to, size_t size, const char *from)
 {
 	for (; *from && size > 1; size--) {
 		bool space = !strncmp(from, "\\040", 4);
 
-		*to++ = space ? ' ' : *from;
+		*to++ = space ? ' ' : *from >= ' ' && *from <= '~' ? *from : '?';
 		from += space ? 4 : 1;
 	}
 	*to = '\0';

@@ -167,6 +167,7 @@ void write_svg(FILE *out, const struct timeline *recorded)
 	int y;
 
 	timeline = recorded;
+	memset(functions, 0, sizeof(functions));
 	rows = must(calloc(timeline->nr_lanes + 1, sizeof(*rows)));
 	y = draw_lanes(memory);
 	draw_slices(memory);

@@ -39,12 +39,12 @@ static int by_place(const void *a, const void *b)
 static unsigned int find_lane(struct timeline *timeline, unsigned int executor, unsigned int cpu)
 {
 	struct lane_key key = { executor, cpu, timeline->nr_lanes }, **found;
-	static void *keys;
 
-	found = tfind(&key, &keys, by_place);
+	found = tfind(&key, &timeline->lane_keys, by_place);
 	if (found)
 		return (*found)->index;
-	must(tsearch(memcpy(must(malloc(sizeof(key))), &key, sizeof(key)), &keys, by_place));
+	must(tsearch(memcpy(must(malloc(sizeof(key))), &key, sizeof(key)), &timeline->lane_keys,
+		     by_place));
 	*APPEND(timeline->lanes, timeline->nr_lanes) = (struct lane){ .executor = executor, .cpu = cpu };
 	return key.index;
 }
@@ -106,8 +106,7 @@ void timeline_add(struct timeline *timeline, char *line)
 {
 	unsigned long long seconds, us;
 	char *marker = NULL, *time;
-	static uint64_t origin;
-	uint64_t ns;
+	uint64_t ns, origin;
 
 	line[strcspn(line, "\n")] = '\0';
 	for (char *at = line; (at = strstr(at, MARKER)); at++)
@@ -119,7 +118,8 @@ void timeline_add(struct timeline *timeline, char *line)
 	if (sscanf(time, "%llu.%6llu", &seconds, &us) != 2)
 		return;
 	ns = (seconds * 1000000 + us) * 1000;
-	origin = origin ?: ns;
+	origin = timeline->origin ?: ns;
+	timeline->origin = origin;
 	timeline->end = ns > origin + timeline->end + STEP_NS ? ns - origin : timeline->end + STEP_NS;
 	add_event(timeline, marker + strlen(MARKER));
 }
@@ -134,6 +134,15 @@ void timeline_finish(struct timeline *timeline)
 		if (open)
 			open->end = timeline->dropped ? open->start + STEP_NS : timeline->end;
 	}
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	tdestroy(timeline->lane_keys, free);
+	snapshot_free(&timeline->executors);
+	free(timeline->lanes);
+	free(timeline->slices);
+	free(timeline->steals);
 }
 
 const char *lane_title(const struct timeline *timeline, const struct lane *lane)

@@ -33,13 +33,15 @@ struct timeline {
 	struct slice *slices;
 	struct steal *steals;
 	unsigned int nr_lanes, nr_slices, nr_steals;
-	uint64_t end;
+	void *lane_keys;	/* a tsearch() tree */
+	uint64_t origin, end;
 	unsigned long long dropped;
 };
 
 /* timeline.c: adds a line of tracefs's text; and ends the tasks that are still running. */
 void timeline_add(struct timeline *timeline, char *line);
 void timeline_finish(struct timeline *timeline);
+void timeline_free(struct timeline *timeline);
 const char *lane_title(const struct timeline *timeline, const struct lane *lane);
 
 void write_chrome(FILE *out, const struct timeline *timeline);	/* chrome.c */

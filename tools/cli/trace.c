@@ -188,5 +188,6 @@ int trace_main(int argc, char **argv)
 	remove_instance();
 	child_release_signals();
 	write_timeline(fd, name, &timeline);
+	timeline_free(&timeline);
 	return child_status();
 }
