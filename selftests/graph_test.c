@@ -247,6 +247,28 @@ TEST_F(graph, cancel_takes_an_entry_and_its_dependants_only)
 	EXPECT_TRUE(next_result(ring, &who) == -ECANCELED && who == 5);
 }
 
+TEST_F(graph, cancellation_that_fails_while_it_waits_spares_its_target)
+{
+	struct wsx_ring *ring = &self->ring;
+	struct wsx_sqe *sqe;
+	uint64_t who;
+
+	/* 3 and 4 would cancel 1 after 2. One is cancelled itself, and the other fails with 2. */
+	for (int id = 1; id <= 4; id++) {
+		sqe = wsx_get_sqe(ring);
+		wsx_prep_op(sqe, id > 2 ? WSX_OP_CANCEL : WSX_OP_TIMEOUT, id > 2 ? 1 : HOUR);
+		named(sqe, id, id > 2 ? 2 : 0)->user_data = id;
+	}
+	ASSERT_EQ(4, wsx_submit(ring));
+	EXPECT_EQ(0, cancel(ring, 3));
+	EXPECT_TRUE(next_result(ring, &who) == -ECANCELED && who == 3);
+	EXPECT_EQ(0, cancel(ring, 2));
+	EXPECT_TRUE(next_result(ring, &who) == -ECANCELED && who == 2);
+	EXPECT_TRUE(next_result(ring, &who) == -ECANCELED && who == 4);
+	EXPECT_EQ(0, cancel(ring, 1));
+	EXPECT_TRUE(next_result(ring, &who) == -ECANCELED && who == 1);
+}
+
 TEST_F(graph, timeout_then_cancel_all_spares_later_entries)
 {
 	struct wsx_sqe sqes[6];

@@ -191,6 +191,9 @@ static void wsx_doom(struct wsx_request *req, int err)
 			req->awaited -= wsx_is_awaited(req, edge);
 		hlist_del_init(&edge->node);
 	}
+	/* Without its edge, a cancellation would not learn of its target's end. */
+	if (req->watches)
+		req->target = NULL;
 }
 
 static __always_inline void wsx_join_edge(struct wsx_request *req, struct wsx_edge *edge)
