@@ -39,13 +39,14 @@ NATIVE_TESTS := $(addprefix build/native/,stress forks locks answers)
 
 test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
 	       build/selftests/graph_test32 build/selftests/scale build/selftests/spinner \
-	       build/selftests/fuzz $(NATIVE_TESTS) build/native/fork-wsx
+	       build/selftests/fuzz build/selftests/faults $(NATIVE_TESTS) build/native/fork-wsx
 
 build/selftests/% $(NATIVE_TESTS): private CPPFLAGS += -isystem $(KSELFTEST) -pthread \
 	-Wno-sign-compare -Wno-missing-field-initializers
 build/selftests/%: selftests/%.c selftests/common.h $(LIBWSX)
 	$(LINK)
 
+build/selftests/faults: selftests/inject.h
 build/selftests/fuzz: $(wildcard selftests/fuzz/*.[ch]) $(LIBWSX)
 	$(LINK)
 
