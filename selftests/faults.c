@@ -90,11 +90,7 @@ static bool prepare_process(void)
 	return !syscall(SYS_capset, &header, sets);
 }
 
-#define PREPARE() do {								\
-	if (!widen_injection())							\
-		SKIP(return, "needs FAILSLAB, FAIL_PAGE_ALLOC and FAULT_INJECTION_USERCOPY"); \
-	ASSERT_TRUE(prepare_process());						\
-} while (0)
+#define NO_INJECTION "needs FAILSLAB, FAIL_PAGE_ALLOC and FAULT_INJECTION_USERCOPY"
 
 /* Calls. Each returns 0 or an error, and has undone its work in both cases. */
 
@@ -207,7 +203,9 @@ TEST_F(calls, fail_cleanly)
 	struct wsx_ring ring;
 	bool injected;
 
-	PREPARE();
+	if (!widen_injection())
+		SKIP(return, NO_INJECTION);
+	ASSERT_TRUE(prepare_process());
 	ASSERT_EQ(EVENT, dup2(eventfd(0, 0), EVENT));
 	ASSERT_EQ(0, wsx_queue_init(2, &ring, 0) ?: wsx_set_max_workers(&ring, 0));
 	ASSERT_EQ(0, run_spin(&ring, 0));
@@ -302,7 +300,9 @@ static void fail_in_turn(struct __test_metadata *_metadata,
 	bool injected, once;
 	struct wsx_ring ring;
 
-	PREPARE();
+	if (!widen_injection())
+		SKIP(return, NO_INJECTION);
+	ASSERT_TRUE(prepare_process());
 	ASSERT_EQ(0, wsx_queue_init(MOST, &ring, 0) ?: wsx_set_max_workers(&ring, 0));
 	fds[0] = file_with(input, sizeof(input));
 	do {

@@ -262,15 +262,15 @@ static void place(const struct batch *batch, struct wsx_sqe *sqe)
 }
 
 #define SQE(member) FIELD(struct wsx_sqe, member)
-#define OPERAND(name) \
-	SQE(name.start), SQE(name.len), SQE(name.index), SQE(name.kind), SQE(name.len_from), \
-	SQE(name.start_from)
 
 void spoil_entry(struct wsx_sqe *sqe)
 {
 	static const struct field fields[] = {
-		SQE(opcode), SQE(flags), SQE(stream), OPERAND(in), OPERAND(out), SQE(arg), SQE(id),
+		SQE(opcode), SQE(flags), SQE(stream), SQE(arg), SQE(id),
 		SQE(nr_after), SQE(after), SQE(cpu), SQE(strand), SQE(grain),
+		SQE(in.start), SQE(in.len), SQE(in.index), SQE(in.kind),
+		SQE(out.start), SQE(out.len), SQE(out.index), SQE(out.kind),
+		SQE(in.len_from), SQE(in.start_from), SQE(out.len_from), SQE(out.start_from),
 	};
 
 	do {
