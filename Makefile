@@ -5,10 +5,12 @@
 #   make run     hash a tree in a guest [DIR=path]
 #   make shell   a guest with wsx loaded
 #   make check   linters and tests [KERNEL=newest]
+#   make check-all   models, faults, fuzzing, every kernel, coverage [ONLY=stages]
+#   make torture [SECONDS=n] [SEED=n]
 #   make check-drivers   dm-crypt, dm-verity and dm-integrity, built on wsx
 #   make bench   benchmarks [ONLY=prefix]
 #
-# run, shell and bench take KERNEL=stock|debug|newest|host and CPUS=n.
+# run, shell, torture and bench take KERNEL=name and CPUS=n.
 
 MAKEFLAGS += --no-print-directory
 JOBS := -j$(shell nproc)
@@ -27,7 +29,8 @@ HEADERS = $$(realpath "$$(tools/vm/kernel $(KERNEL))/headers")
 CRYPT = $(if $(filter stock,$(KERNEL)),-p dmsetup -f build/drivers/dm-crypt.ko \
 	$(addprefix -l ,brd dm-crypt xts aesni_intel crypto_null) -a WSX_DRIVERS=$(CURDIR)/build/drivers)
 
-.PHONY: modules tools run shell check check-drivers bench clean test-programs native-bench peers
+.PHONY: modules tools run shell check check-all torture check-drivers bench clean test-programs \
+	native-bench peers
 
 modules:
 ifeq ($(KDIR),)
@@ -54,6 +57,14 @@ shell:
 check:
 	@tools/vm/packages check
 	@selftests/check $(KERNEL)
+
+check-all:
+	@tools/vm/packages all
+	@selftests/check-all $$ONLY
+
+torture:
+	@tools/vm/packages check
+	@selftests/soak $(if $(filter file,$(origin KERNEL)),debug,$(KERNEL)) $(CPUS) $(or $(SECONDS),60) $(SEED)
 
 check-drivers:
 	@tools/vm/packages drivers

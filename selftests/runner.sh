@@ -63,6 +63,9 @@ build_modules()
 
 	[[ $1 == stock ]] || more=(WSX_RACE_POINTS=1)
 	[[ $1 != debug ]] || more+=(C=2 CF=-Wsparse-error)
+	[[ $1 != clang ]] || more+=(CC=clang KBUILD_MODPOST_WARN=1)
+	[[ $1 != gcov ]] ||
+		more+=(GCOV_PROFILE=y CFLAGS_KCSAN= 'CFLAGS_GCOV=--coverage -fprofile-update=atomic')
 	tools/vm/modules "$1" WSX_DEVEL=1 W=1 KCFLAGS=-Werror "${more[@]}" "${@:2}"
 }
 
@@ -85,6 +88,7 @@ in_guest()
 		setpriv script timeout socat zstd lz4 xxhsum jq tmux build/selftests/spinner; do
 		options+=(-p "$item")
 	done
+	[[ $kernel != kcsan ]] || options+=(-a "kcsan.skip_watch=200 kcsan.udelay_task=20")
 	tools/vm/run -k "$kernel" -t 900 -m 1024 "${options[@]}" -f selftests/guest -d kmod \
 		-n "$modules/wsx_codecs.ko" "${machine[@]}" \
 		-q -drive -q file=build/disk,format=raw,if=virtio,readonly=on -- \

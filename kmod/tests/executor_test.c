@@ -113,19 +113,24 @@ static bool spin_for_flag(void)
 	return xchg(&flag, false);
 }
 
+/* The worker spins for up to 100 us; without that, it parks within a few. */
+static void flag_and_do_not_spin(struct wsx_task *task)
+{
+	ex->ps[0]->spin_ns = 0;
+	count_and_flag(task);
+}
+
 static void task_that_arrives_as_the_last_worker_parks_runs(struct kunit *test)
 {
 	struct rnd_state random;
 	unsigned int i;
 
-	start(test, 1, 100000, count_and_flag);
+	start(test, 1, 100000, flag_and_do_not_spin);
 	if (num_online_cpus() < 2)
 		kunit_skip(test, "needs 2 CPUs");
 	pin_to(1);
 	prandom_seed_state(&random, 74);
 	for (i = 0; i < nr_items; i++) {
-		/* The worker spins for up to 100 us; without that, it parks within a few. */
-		WRITE_ONCE(ex->ps[0]->spin_ns, 0);
 		ndelay(prandom_u32_state(&random) % 20000);
 		wsx_spawn(ex, &items[i].task);
 		KUNIT_ASSERT_TRUE(test, spin_for_flag());
