@@ -5,6 +5,7 @@
 
 #include "compat.h"
 #include "host/host.h"
+#include "host/race.h"
 
 #define WSX_ALARM_MODE (HRTIMER_MODE_REL_PINNED | HRTIMER_MODE_HARD)
 
@@ -42,9 +43,12 @@ static void wsx_lazy_alarm_ring(struct timer_list *timer)
 {
 	struct wsx_lazy_alarm *alarm = container_of(timer, struct wsx_lazy_alarm, timer);
 
+	atomic_inc(&alarm->ringing);
 	/* Its barrier pairs with the claim that preceded a wsx_lazy_alarm_set() in vain. */
 	xchg(&alarm->is_set, 0);
+	wsx_race_point();
 	alarm->fn(alarm);
+	atomic_dec_return_release(&alarm->ringing);
 }
 
 void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
@@ -64,4 +68,7 @@ void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
 void wsx_lazy_alarm_destroy(struct wsx_lazy_alarm *alarm)
 {
 	timer_shutdown_sync(&alarm->timer);
+	/* That misses a ring on one CPU if the alarm has since been set on another. */
+	while (atomic_read_acquire(&alarm->ringing))
+		fsleep(100);
 }

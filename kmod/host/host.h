@@ -202,6 +202,7 @@ struct wsx_lazy_alarm {
 	struct timer_list timer;
 	void (*fn)(struct wsx_lazy_alarm *alarm);
 	unsigned long is_set;
+	atomic_t ringing;
 };
 
 void wsx_lazy_alarm_init(struct wsx_lazy_alarm *alarm, unsigned int cpu,
