@@ -62,9 +62,13 @@ check-all:
 	@tools/vm/packages all
 	@selftests/check-all $$ONLY
 
+torture: export WSX_KERNEL := $(if $(filter file,$(origin KERNEL)),debug,$(value KERNEL))
+torture: export WSX_CPUS := $(value CPUS)
+torture: export WSX_SECONDS := $(value SECONDS)
+torture: export WSX_SEED := $(value SEED)
 torture:
 	@tools/vm/packages check
-	@selftests/soak $(if $(filter file,$(origin KERNEL)),debug,$(KERNEL)) $(CPUS) $(or $(SECONDS),60) $(SEED)
+	@selftests/soak "$$WSX_KERNEL" "$$WSX_CPUS" "$$WSX_SECONDS" "$$WSX_SEED"
 
 check-drivers:
 	@tools/vm/packages drivers

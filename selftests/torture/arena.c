@@ -38,7 +38,8 @@ void act(struct arena *arena, enum context context, u64 *random, unsigned int ti
 	struct actor actor = { arena, context, *random };
 	const struct action *action;
 
-	if (!atomic_inc_not_zero(&arena->callers))
+	/* Without the first test, callers that overlap could keep it open for ever. */
+	if (atomic_read(&arena->calls_left) <= 0 || !atomic_inc_not_zero(&arena->callers))
 		return;
 	atomic_sub(times, &arena->calls_left);
 	while (times--) {
@@ -115,6 +116,7 @@ void run_round(struct actor *owner, bool may_use_shared)
 	atomic_set_release(&arena->callers, 1);
 	while (atomic_read(&arena->calls_left) > 0 && !kthread_should_stop())
 		schedule_timeout_idle(1);
+	atomic_set(&arena->calls_left, 0);
 	atomic_dec(&arena->callers);
 	await(!atomic_read_acquire(&arena->callers));
 

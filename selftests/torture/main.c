@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The callers: threads, each with a soft and a hard timer. They run until the module unloads. */
 
-#include <linux/file.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/percpu.h>
@@ -164,8 +163,6 @@ static void __exit torture_exit(void)
 		hrtimer_cancel(&callers[i].interrupters[IN_SOFTIRQ].timer);
 	}
 	destroy_workqueue(kernel_queue);
-	/* The last files' release is deferred. */
-	flush_delayed_fput();
 	vfree(arenas);
 }
 module_exit(torture_exit);

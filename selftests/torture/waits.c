@@ -135,7 +135,7 @@ static void close_waits(struct actor *owner)
 			wsx_poll_cancel(&arena->polls[i].poll);
 		await(!atomic_read_acquire(&arena->polls[i].busy));
 	}
-	fput(arena->file);
+	__fput_sync(arena->file);
 }
 
 static const struct action actions[] = {
