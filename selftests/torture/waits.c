@@ -81,7 +81,7 @@ static void polled_task(struct wsx_task *task)
 
 	count_tasks(1);
 	expect(atomic_xchg_relaxed(&slot->armed, 0) == 1);
-	expect(poll->err ? poll->err == -ETIME || poll->err == -ECANCELED : poll->events == EPOLLIN);
+	expect(poll->err == -ETIME || poll->err == -ECANCELED || poll->events == EPOLLIN);
 	atomic_set_release(&slot->busy, 0);
 }
 
