@@ -22,6 +22,7 @@ void wsx_race_point(void)
 
 	if (!odds)
 		return;
+	/* A count that an interrupt upsets is as good. */
 	random = hash_32(data_race(this_cpu_inc_return(wsx_race_visits)), 32);
 	random = hash_32(random ^ random >> 15, 24);
 	/* Up to 256 us, and mostly far less. */

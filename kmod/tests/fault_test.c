@@ -47,8 +47,8 @@ static unsigned int fail_in_turn(struct kunit *test, const char *victim,
 		WRITE_ONCE(thread->fail_nth, nth);
 		err = attempt(test);
 		injected = !xchg(&thread->fail_nth, 0);
-		KUNIT_EXPECT_TRUE_MSG(test, !err || (injected && (err == -ENOMEM || err == -EAGAIN)),
-				      "fault %u gave %d", nth, err);
+		if (err && !(injected && (err == -ENOMEM || err == -EAGAIN)))
+			KUNIT_FAIL(test, "fault %u gave %d", nth, err);
 		failures += !!err;
 	}
 	return failures;
@@ -129,7 +129,8 @@ static void a_spare_that_fails_to_start_is_tried_again(struct kunit *test)
 	wsx_task_init(&pair.sleeper, sleeper_task);
 	wsx_task_init(&pair.waker, waker_task);
 	WRITE_ONCE(kthreadd->fail_nth, 1);
-	KUNIT_EXPECT_TRUE(test, wsx_spawn_on(ex, 0, &pair.sleeper) && wsx_spawn_on(ex, 0, &pair.waker));
+	KUNIT_EXPECT_TRUE(test, wsx_spawn_on(ex, 0, &pair.sleeper));
+	KUNIT_EXPECT_TRUE(test, wsx_spawn_on(ex, 0, &pair.waker));
 	wsx_executor_drain(ex);
 	KUNIT_EXPECT_EQ(test, xchg(&kthreadd->fail_nth, 0), 0);
 }

@@ -100,18 +100,19 @@ void unit_put(struct unit *unit)
 	atomic_dec_return(&arena->unfinished);
 }
 
-#define for_each_family(family, step) \
-	for (family = families; family < families + ARRAY_SIZE(families); family++) \
-		if ((*family)->step)
+#define ask_families(step, argument) do {			\
+	for (int i = 0; i < ARRAY_SIZE(families); i++) {	\
+		if (families[i]->step)				\
+			families[i]->step(argument);		\
+	}							\
+} while (0)
 
 void run_round(struct actor *owner, bool may_use_shared)
 {
 	struct arena *arena = owner->arena;
-	const struct family * const *family;
 
 	choose_executor(owner, may_use_shared);
-	for_each_family(family, open)
-		(*family)->open(owner);
+	ask_families(open, owner);
 	atomic_set(&arena->calls_left, 16 * skewed(owner, 9));
 	atomic_set_release(&arena->callers, 1);
 	while (atomic_read(&arena->calls_left) > 0 && !kthread_should_stop())
@@ -120,8 +121,7 @@ void run_round(struct actor *owner, bool may_use_shared)
 	atomic_dec(&arena->callers);
 	await(!atomic_read_acquire(&arena->callers));
 
-	for_each_family(family, close)
-		(*family)->close(owner);
+	ask_families(close, owner);
 	/* Most tasks are still in flight, and that must not matter. */
 	if (arena->own_executor)
 		wsx_executor_destroy(arena->ex);
@@ -131,6 +131,5 @@ void run_round(struct actor *owner, bool may_use_shared)
 		await(false);
 	if (!arena->own_executor)
 		wsx_synchronize(arena->ex);
-	for_each_family(family, audit)
-		(*family)->audit(arena);
+	ask_families(audit, arena);
 }

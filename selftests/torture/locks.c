@@ -56,7 +56,9 @@ static bool has_token(void *arena)
 
 static void consumer_task(struct wsx_task *task)
 {
-	expect(atomic_dec_return(&container_of(task, struct unit, waiter.task)->arena->tokens) >= 0);
+	struct unit *unit = container_of(task, struct unit, waiter.task);
+
+	expect(atomic_dec_return(&unit->arena->tokens) >= 0);
 	mutex_task(task);
 }
 

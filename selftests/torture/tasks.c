@@ -6,6 +6,12 @@
 #include "torture.h"
 
 #define MOST_SWARMING	(NR_UNITS / 8)
+/* Where tasks are slow, long swarms would crowd out all else. */
+#ifdef WSX_RACE_POINTS
+#define LAP_BITS	2
+#else
+#define LAP_BITS	7
+#endif
 
 /* What tasks do to their workers: sleep, run past the slice, and make calls. */
 static void misbehave(struct unit *unit)
@@ -149,7 +155,7 @@ static void start_swarm(struct actor *actor)
 	swarm->unit = unit;
 	swarm->size = size;
 	swarm->width = pick(actor, 2) ? size : 1 + pick(actor, 4);
-	swarm->laps = 1 + skewed(actor, IS_ENABLED(WSX_RACE_POINTS) ? 2 : 7);
+	swarm->laps = 1 + skewed(actor, LAP_BITS);
 	atomic_set(&swarm->left, size);
 	for (i = 0; i < size; i++) {
 		wsx_task_init(&swarm->bees[i].task, bee_task);

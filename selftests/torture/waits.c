@@ -35,7 +35,7 @@ static void own_timer_rings(struct wsx_timer *timer)
 
 	count_tasks(1);
 	expect(ktime_get_ns() >= own->not_before);
-	udelay(20);
+	udelay(8);
 	own->rings++;
 }
 

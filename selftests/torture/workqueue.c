@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The workqueue layer. An item owes a run for each queueing that no cancellation took back. */
 
-
 #include "compat.h"
 #include "torture.h"
 
@@ -93,7 +92,7 @@ struct own_item {
 static void own_item_runs(struct work_struct *work)
 {
 	count_tasks(1);
-	udelay(10);
+	udelay(8);
 	container_of(work, struct own_item, work)->runs++;
 }
 
