@@ -28,6 +28,9 @@ test_every_tracepoint_fires()
 	local event trace=/sys/kernel/tracing
 
 	echo 1 >$trace/events/wsx/enable
+	# A ring spawns by the list.
+	wsx sum /init
+	grep 'wsx_spawn: .* function=wsx_' $trace/trace >/dev/null
 	start_load kind=sleepy
 	# shellcheck disable=SC2016 # For the inner shell.
 	timeout 60 sh -c 'until grep -q wsx_steal $0 && grep -q wsx_handoff $0; do :; done' $trace/trace

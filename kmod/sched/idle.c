@@ -180,6 +180,7 @@ struct wsx_p *wsx_hold(struct wsx_executor *ex)
 
 	return p && wsx_claim(p, WSX_P_HELD) ? p : NULL;
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_hold);
 
 void wsx_release(struct wsx_p *p)
 {
@@ -195,6 +196,7 @@ void wsx_release(struct wsx_p *p)
 	}
 	wsx_lend_cpu(p->ex);
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_release);
 
 /*
  * Sleeps until there may be work, or the host wants its thread. @p has nothing

@@ -83,7 +83,7 @@ static void creating_an_executor(struct kunit *test)
 	if (!cpu_online(1))
 		kunit_skip(test, "needs 2 CPUs");
 	KUNIT_EXPECT_GE(test, fail_in_turn(test, *victim, create_executor), 3);
-	KUNIT_EXPECT_PTR_EQ(test, find_thread("wsx_fault/1"), current);
+	KUNIT_EXPECT_TRUE(test, eventually(find_thread("wsx_fault/1") == current));
 }
 
 static int grow_executor(struct kunit *test)

@@ -422,6 +422,51 @@ static void slow_p_takes_less_and_is_woken_last(struct kunit *test)
 	preempt_enable();
 }
 
+static void make_idle(struct wsx_p *p, unsigned int weight)
+{
+	p->weight = weight;
+	p->state = WSX_P_IDLE;
+	/* So that its tick finds nothing to do. */
+	WRITE_ONCE(p->tick_alarm.is_set, 1);
+	set_bit(p->index, ex->parked);
+	atomic_inc(&ex->nr_idle);
+}
+
+static void of_two_slow_ps_the_heavier_is_woken(struct kunit *test)
+{
+	me->worker->host.thread = NULL;
+	make_idle(me, 100);
+	make_idle(other, 200);
+	wsx_spawn(ex, &items[0].task);
+	KUNIT_EXPECT_EQ(test, me->state, WSX_P_IDLE);
+	KUNIT_EXPECT_EQ(test, other->state, WSX_P_CALLED);
+}
+
+static void held_p_is_woken_for_a_pinned_task_once_it_is_released(struct kunit *test)
+{
+	make_idle(me, WSX_FULL_WEIGHT);
+	KUNIT_ASSERT_PTR_EQ(test, wsx_hold(ex), me);
+	KUNIT_EXPECT_TRUE(test, wsx_spawn_on(ex, 0, &items[0].task));
+	KUNIT_EXPECT_EQ(test, me->state, WSX_P_HELD);
+	wsx_release(me);
+	KUNIT_EXPECT_EQ(test, me->state, WSX_P_CALLED);
+	KUNIT_EXPECT_EQ(test, atomic_read(&ex->nr_idle), 0);
+}
+
+static void watchdog_waits_until_a_queue_is_held_up(struct kunit *test)
+{
+	struct wsx_alarm *alarm = &me->stall_alarm;
+
+	me->worker->turn = 1;
+	alarm->fn(alarm);
+	KUNIT_EXPECT_TRUE(test, hrtimer_cancel(&alarm->timer));
+	KUNIT_EXPECT_EQ(test, me->count.stalls, 0);
+	to_fifo(&ex->shared[WSX_WOKEN].fifo, 0, 1);
+	alarm->fn(alarm);
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(&alarm->timer));
+	KUNIT_EXPECT_EQ(test, me->count.stalls, 1);
+}
+
 static struct kunit_case order_cases[] = {
 	KUNIT_CASE(sources_come_in_the_stated_order),
 	KUNIT_CASE(steal_first_swaps_the_first_two),
@@ -443,6 +488,9 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(p_without_samples_makes_no_other_slow),
 	KUNIT_CASE(weights_can_be_off),
 	KUNIT_CASE(slow_p_takes_less_and_is_woken_last),
+	KUNIT_CASE(of_two_slow_ps_the_heavier_is_woken),
+	KUNIT_CASE(held_p_is_woken_for_a_pinned_task_once_it_is_released),
+	KUNIT_CASE(watchdog_waits_until_a_queue_is_held_up),
 	{}
 };
 

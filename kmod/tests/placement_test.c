@@ -167,6 +167,8 @@ static void hogged_p_loses_its_weight_and_regains_it(struct kunit *test)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, foreigner);
 	KUNIT_EXPECT_TRUE(test, eventually(weight_after_a_task(1) < WSX_FULL_WEIGHT / 4));
 	kthread_stop(foreigner);
+	/* On a busy host, an emulated CPU that has to be roused from afar really is slow. */
+	pin_to(1);
 	KUNIT_EXPECT_TRUE(test, eventually(recovered_without_tasks()));
 
 	wsx_executor_drain(ex);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The local queue and the FIFO, on one thread. */
 
+#include "compat.h"
 #include "tests/common.h"
 
 static struct wsx_queue *make_queue(struct kunit *test)
@@ -51,6 +52,27 @@ static void steal_takes_the_older_half_at_every_size(struct kunit *test)
 		}
 		cond_resched();
 	}
+}
+
+static struct wsx_queue *lagging;
+
+static enum hrtimer_restart catch_up(struct hrtimer *timer)
+{
+	WRITE_ONCE(lagging->head, lagging->tail - 2);
+	return HRTIMER_NORESTART;
+}
+
+/* As a thief sees a queue that moved on between its loads of the head and of the tail. */
+static void steal_tries_again_if_the_head_is_stale(struct kunit *test)
+{
+	static struct hrtimer timer;
+
+	lagging = make_queue(test);
+	lagging->tail = 3 * WSX_QUEUE_SIZE;
+	hrtimer_setup(&timer, catch_up, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	hrtimer_start(&timer, 50 * NSEC_PER_MSEC, HRTIMER_MODE_REL_HARD);
+	KUNIT_EXPECT_EQ(test, wsx_queue_steal(lagging, make_queue(test)).count, 1);
+	hrtimer_cancel(&timer);
 }
 
 static void full_queue_refuses_a_push_across_the_wrap(struct kunit *test)
@@ -108,6 +130,7 @@ static void fifo_taker_stops_at_an_unfinished_push(struct kunit *test)
 
 static struct kunit_case queue_cases[] = {
 	KUNIT_CASE(steal_takes_the_older_half_at_every_size),
+	KUNIT_CASE(steal_tries_again_if_the_head_is_stale),
 	KUNIT_CASE(full_queue_refuses_a_push_across_the_wrap),
 	KUNIT_CASE(fifo_gives_batches_in_order),
 	KUNIT_CASE(fifo_taker_stops_at_an_unfinished_push),
