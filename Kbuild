@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
+ifeq ($(shell test $$(($(VERSION) * 1000 + $(PATCHLEVEL))) -ge 6012 && echo y),)
+$(error wsx needs Linux 6.12 or later, and this is $(VERSION).$(PATCHLEVEL))
+endif
+
 obj-m += wsx.o wsx_codecs.o
 wsx-y := kmod/module.o \
 	 $(addprefix kmod/sched/, counters.o executor.o forks.o handoff.o idle.o queue.o run.o \
 				  search.o spawn.o stall.o watch.o weights.o workers.o) \
-	 $(addprefix kmod/host/, alarm.o kthread.o owned.o roster.o service.o trace.o worker.o) \
+	 $(addprefix kmod/host/, alarm.o kthread.o owned.o params.o roster.o service.o trace.o \
+				 worker.o) \
 	 $(addprefix kmod/lib/, channel.o cond.o group.o job.o loop.o mutex.o pipeline.o poll.o \
 				rwlock.o semaphore.o sort.o strand.o timer.o waiter.o) \
 	 $(addprefix kmod/ring/, batch.o buffer.o crew.o data.o device.o file.o files.o graph.o \

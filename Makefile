@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 #   make         wsx.ko and wsx_codecs.ko for the running kernel, or for KDIR
-#   make tools   build/bin/wsx, build/lib/libwsx.a and the examples
+#   make tools   build/bin/wsx, libwsx and the examples
+#   make install, make uninstall   [DESTDIR=path] [PREFIX=path] [KDIR=path]
+#   make deb     Debian packages, in build
+#   make docs    the manual, in build/manual
 #   make run     hash a tree in a guest [DIR=path]
 #   make shell   a guest with wsx loaded
 #   make check   linters and tests [KERNEL=newest]
 #   make check-all   models, faults, fuzzing, every kernel, coverage [ONLY=stages]
 #   make torture [SECONDS=n] [SEED=n]
 #   make check-drivers   dm-crypt, dm-verity and dm-integrity, built on wsx
+#   make check-install   the packages and make install, in a Debian guest
 #   make bench   benchmarks [ONLY=prefix]
 #
 # run, shell, torture and bench take KERNEL=name and CPUS=n.
@@ -30,7 +34,7 @@ CRYPT = $(if $(filter stock,$(KERNEL)),-p dmsetup -f build/drivers/dm-crypt.ko \
 	$(addprefix -l ,brd dm-crypt xts aesni_intel crypto_null) -a WSX_DRIVERS=$(CURDIR)/build/drivers)
 
 .PHONY: modules tools run shell check check-all torture check-drivers bench clean test-programs \
-	native-bench peers
+	native-bench peers docs check-install
 
 modules:
 ifeq ($(KDIR),)
@@ -70,6 +74,14 @@ check-drivers:
 	@tools/vm/packages drivers
 	@selftests/check-drivers
 
+check-install: deb
+	@tools/vm/packages install
+	@selftests/check-install
+
+docs:
+	@tools/vm/packages docs
+	@$(MAKE) -C Documentation
+
 bench:
 	@tools/vm/packages bench
 	@tools/vm/modules $(KERNEL) WSX_DEVEL=1
@@ -89,3 +101,4 @@ clean:
 		-o -name '.*.cmd' \) -delete
 
 include tools/programs.mk
+include tools/packaging/install.mk

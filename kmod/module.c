@@ -6,6 +6,7 @@
 
 #include "host/host.h"
 #include "host/kthread.h"
+#include "host/params.h"
 #include "host/roster.h"
 #include "lib/timer.h"
 #include "ops/ops.h"
@@ -16,11 +17,8 @@ struct wsx_executor *wsx_system __read_mostly;
 EXPORT_SYMBOL_GPL(wsx_system);
 struct wsx_executor *wsx_highpri __read_mostly;
 EXPORT_SYMBOL_GPL(wsx_highpri);
-
-static const struct wsx_executor_attr wsx_highpri_attr __initconst = {
-	.flags	= WSX_EXECUTOR_NO_FREEZE,
-	.nice	= MIN_NICE,
-};
+const char WSX_STAMP;
+EXPORT_SYMBOL_GPL(WSX_STAMP);
 
 static int __init wsx_init(void)
 {
@@ -34,11 +32,11 @@ static int __init wsx_init(void)
 	err = wsx_kthreads_init();
 	if (err)
 		goto exit_hosts;
-	wsx_system = wsx_executor_create("wsx", NULL);
+	wsx_system = wsx_create_shared("wsx", 0, 0);
 	err = PTR_ERR_OR_ZERO(wsx_system);
 	if (err)
 		goto exit_kthreads;
-	wsx_highpri = wsx_executor_create("wsx-high", &wsx_highpri_attr);
+	wsx_highpri = wsx_create_shared("wsx-high", WSX_EXECUTOR_NO_FREEZE, MIN_NICE);
 	err = PTR_ERR_OR_ZERO(wsx_highpri);
 	if (err)
 		goto destroy_system;

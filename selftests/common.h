@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the kselftests share. They run as root, in a guest with wsx loaded. */
+/* What the kselftests share. They run as root, with wsx loaded. */
 #ifndef WSX_SELFTESTS_COMMON_H
 #define WSX_SELFTESTS_COMMON_H
 
@@ -131,6 +131,24 @@ static inline bool write_text(const char *path, const char *text)
 static inline long long module_users(void)
 {
 	return read_number("/sys/module/wsx/refcnt", "");
+}
+
+/* Says why, in TAP, if this machine cannot run the tests. */
+__attribute__((constructor)) static void skip_if_unable(void)
+{
+	const char *why = NULL;
+	cpu_set_t cpus;
+
+	if (geteuid())
+		why = "needs root";
+	else if (access("/sys/module/wsx_codecs", F_OK) || access("/dev/wsx", F_OK))
+		why = "needs /dev/wsx and both modules: modprobe wsx_codecs";
+	else if (sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) < 2)
+		why = "needs 2 CPUs";
+	if (why) {
+		ksft_print_header();
+		ksft_exit_skip("%s\n", why);
+	}
 }
 
 static inline long long thread_count(void)

@@ -53,12 +53,15 @@ TEST(layout_is_fixed)
 	EXPECT_EQ(0xc018bb65, WSX_IOC_STATS);
 }
 
-TEST(only_root_may_open_it)
+TEST(only_root_and_its_group_may_open_it)
 {
+	/* Not getgrnam(), which a static program cannot call. */
+	gid_t granted = MAX(read_number("/etc/group", "\nwsx:x:"), 0);
 	struct stat st;
 
 	ASSERT_EQ(0, stat("/dev/wsx", &st));
-	EXPECT_EQ(S_IFCHR | 0600, st.st_mode);
+	EXPECT_EQ(S_IFCHR | (granted ? 0660 : 0600), st.st_mode);
+	EXPECT_EQ(granted, st.st_gid);
 	EXPECT_EQ(0, st.st_uid);
 }
 

@@ -270,7 +270,7 @@ TEST_F(io, checksums_of_memory_files_and_streams)
 /* On ext4, where ranges within a page come straight from the page cache. */
 TEST_F(io, small_ranges_of_a_file_match_memory)
 {
-	int fd = open(getenv("TREE"), O_TMPFILE | O_RDWR, 0600);
+	int fd = open(getenv("TREE") ?: "/var/tmp", O_TMPFILE | O_RDWR, 0600);
 	uint64_t of_file, of_memory;
 	static char data[3 * PAGE - 9];
 	unsigned int seed = 3;
@@ -330,10 +330,11 @@ TEST_F(io, restriction_only_narrows)
 
 static int module_call(long number, const char *name)
 {
+	const char *tree = getenv("MODULES") ?: ".";
 	char path[4096];
 	int ret;
 
-	snprintf(path, sizeof(path), "%s/tools/examples/modules/%s.ko", getenv("MODULES"), name);
+	snprintf(path, sizeof(path), "%s/tools/examples/modules/%s.ko", tree, name);
 	ret = number == SYS_finit_module ? syscall(number, open(path, O_RDONLY), "", 0) :
 					   syscall(number, name, O_NONBLOCK);
 	return ret ? -errno : 0;
@@ -343,10 +344,14 @@ TEST_F(io, module_adds_an_operation_and_stays_while_a_ring_has_used_it)
 {
 	char text[8] = "";
 	struct wsx_sqe sqe;
+	int err;
 
 	wsx_prep_compress(&sqe, WSX_OP_PRIVATE, 0, "shout", 5, text, sizeof(text));
 	EXPECT_EQ(-EINVAL, run_one(&self->ring, &sqe));
-	ASSERT_EQ(0, module_call(SYS_finit_module, "wsx_upper"));
+	err = module_call(SYS_finit_module, "wsx_upper");
+	if (err == -EBADF)
+		SKIP(return, "needs wsx_upper.ko: make -C tools/examples/modules");
+	ASSERT_EQ(0, err);
 	EXPECT_EQ(5, run_one(&self->ring, &sqe));
 	EXPECT_STREQ("SHOUT", text);
 	EXPECT_EQ(-EWOULDBLOCK, module_call(SYS_delete_module, "wsx_upper"));

@@ -9,15 +9,16 @@
 
 run_tests()
 {
-	local tests name log
+	local tests name log scratch
 
 	mapfile -t tests < <(compgen -A function test_)
 	ktap_print_header
 	ktap_set_plan ${#tests[@]}
-	log=$(mktemp)
+	scratch=$(mktemp -d) && chmod 755 "$scratch" || exit
+	log=$scratch/log
 	for name in "${tests[@]}"; do
 		(
-			cd "$(mktemp -d)" || exit
+			cd "$(mktemp -dp "$scratch")" || exit
 			set -eEo pipefail
 			trap 'echo "line $LINENO: $BASH_COMMAND"' ERR
 			"$name"
@@ -30,6 +31,7 @@ run_tests()
 			ktap_test_fail "${name#test_}"
 		fi
 	done
+	rm -rf "$scratch"
 	ktap_finished
 }
 

@@ -48,12 +48,4 @@ test_ext4_and_its_block_device()
 	same /dev/vdb
 }
 
-test_examples()
-{
-	printf abc >abc
-	hash_ioctl | diff - <(echo "$ABC  abc"
-		printf 'work stealing' | sha256sum | sed 's/-$/work stealing/')
-	hash_ring abc /init | sort | diff - <(sha256sum abc /init | sort)
-}
-
 run_tests

@@ -8,15 +8,19 @@ LINK = mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.a,$
 
 LIBWSX := build/lib/libwsx.a
 LIBWSX_SOURCES := $(wildcard tools/libwsx/*.c)
+LIBWSX_OBJECTS := $(LIBWSX_SOURCES:tools/libwsx/%.c=build/lib/%.o)
 EXAMPLES := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
 
-tools: build/bin/wsx $(LIBWSX) $(EXAMPLES)
+tools: build/bin/wsx $(LIBWSX) build/lib/libwsx.so.1 $(EXAMPLES)
 
 build/lib/%.o: tools/libwsx/%.c tools/libwsx/libwsx.h $(wildcard uapi/*.h)
 	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -fPIC -c -o $@ $<
 
-$(LIBWSX): $(LIBWSX_SOURCES:tools/libwsx/%.c=build/lib/%.o)
+$(LIBWSX): $(LIBWSX_OBJECTS)
 	$(AR) rcs $@ $^
+
+build/lib/libwsx.so.1: tools/libwsx/libwsx.map $(LIBWSX_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script,$< -o $@ $(LIBWSX_OBJECTS)
 
 build/bin/wsx: LDLIBS += -lncurses
 build/bin/wsx: $(wildcard tools/cli/*.[ch]) $(LIBWSX)

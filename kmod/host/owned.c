@@ -10,13 +10,12 @@
 
 #include "compat.h"
 #include "host/owned.h"
+#include "host/params.h"
 #include "host/roster.h"
 #include "host/service.h"
 #include "sched/sched.h"
 
 #define WSX_RECALL (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
-
-#define WSX_OWNED_SPARES 32
 
 static bool wsx_same_cgroups(struct task_struct *a, struct task_struct *b)
 {
@@ -374,7 +373,7 @@ int wsx_owned_init(struct wsx_owned *owned, unsigned int flags, const struct wsx
 	owned->owner = get_task_struct(current);
 	owned->ops = ops;
 	owned->user = user;
-	owned->ex->max_spares = WSX_OWNED_SPARES;
+	owned->ex->max_spares = wsx_ring_spares();
 	owned->ex->tend = wsx_owned_tend;
 	owned->ex->host = owned;
 	init_swait_queue_head(&owned->starter_wait);

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "compat.h"
+#include "host/params.h"
 #include "wq/wq.h"
 
 /*
@@ -38,13 +39,12 @@ static struct wsx_wq *wsx_wq_of(struct workqueue_struct *real)
 
 static struct wsx_executor *wsx_executor_for(unsigned int flags)
 {
-	static const struct wsx_executor_attr attr = { .flags = WSX_EXECUTOR_NO_FREEZE };
 	struct wsx_executor *ex;
 
 	if (flags & WQ_HIGHPRI)
 		return wsx_highpri;
 	guard(mutex)(&wsx_wqs_lock);
-	ex = wsx_wq_executor ?: wsx_executor_create("wsx-wq", &attr);
+	ex = wsx_wq_executor ?: wsx_create_shared("wsx-wq", WSX_EXECUTOR_NO_FREEZE, 0);
 	if (!IS_ERR(ex))
 		wsx_wq_executor = ex;
 	return wsx_wq_executor;

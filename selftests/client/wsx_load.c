@@ -96,6 +96,7 @@ static const struct load {
 	void (*later)(struct wsx_task *task);
 	unsigned int nr_first;
 	unsigned int each_period;	/* of 4 ms */
+	bool shared;			/* on wsx_system */
 } loads[] = {
 	{ "healthy", NULL, load_short, 0, 2 },
 	{ "overload", NULL, load_short, 0, 64 },
@@ -104,6 +105,7 @@ static const struct load {
 	{ "tiny", load_tiny, NULL, 2 },
 	{ "sleepy", NULL, load_sleepy, 0, 2 },
 	{ "stuck", load_stuck, NULL, 3 },
+	{ "jam", load_stuck, NULL, 8, .shared = true },
 	{ "tree", load_branch, NULL, 1 },
 	{}
 }, *load = loads;
@@ -127,7 +129,8 @@ static int __init load_init(void)
 	tasks = vcalloc(TASKS, sizeof(*tasks));
 	if (!tasks)
 		return -ENOMEM;
-	ex = wsx_executor_create(odd_name ? "a\"b\\c\n\033[1m <&\xff" : "load", &attr);
+	ex = load->shared ? wsx_system :
+	     wsx_executor_create(odd_name ? "a\"b\\c\n\033[1m <&\xff" : "load", &attr);
 	if (IS_ERR(ex)) {
 		vfree(tasks);
 		return PTR_ERR(ex);
@@ -146,7 +149,7 @@ static void __exit load_exit(void)
 {
 	WRITE_ONCE(stopping, true);
 	wsx_timer_cancel_sync(&pacer);
-	wsx_executor_destroy(ex);
+	(load->shared ? wsx_executor_drain : wsx_executor_destroy)(ex);
 	vfree(tasks);
 }
 module_exit(load_exit);

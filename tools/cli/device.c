@@ -31,7 +31,8 @@ static bool modules_must_be_signed(void)
 static const char *advice(int err)
 {
 	if (err == EACCES || err == EPERM)
-		return "Run this as root, or have root grant the device to a group of yours:\n"
+		return "Join the group 'wsx' and log in again: sudo usermod -aG wsx \"$USER\"\n"
+		       "If wsx is not installed, run this as root, or have root grant the device:\n"
 		       "  chgrp GROUP /dev/wsx && chmod 660 /dev/wsx";
 	if (err == ENOMEM || err == EMFILE || err == ENFILE)
 		return "Raise this process's limits, or free what they count.";
@@ -42,10 +43,12 @@ static const char *advice(int err)
 		       "In a container, pass it in: --device /dev/wsx";
 	if (modules_must_be_signed())
 		return "The module is not loaded, and this kernel refuses unsigned ones (Secure Boot).\n"
-		       "Enrol a key with 'mokutil --import KEY.der', reboot, then sign and load it:\n"
+		       "With DKMS, run 'mokutil --import /var/lib/dkms/mok.pub' and reboot. Otherwise\n"
+		       "enrol a key with 'mokutil --import KEY.der', reboot, then sign and load it:\n"
 		       "  /lib/modules/$(uname -r)/build/scripts/sign-file sha256 KEY.priv KEY.der wsx.ko\n"
 		       "  sudo insmod wsx.ko";
-	return "The module is not loaded. Build it with 'make', then: sudo insmod wsx.ko";
+	return "The module is not loaded: sudo modprobe wsx\n"
+	       "If it is not installed, build it with 'make', then: sudo insmod wsx.ko";
 }
 
 void device_open(struct wsx_ring *ring, unsigned int sq_entries, unsigned int cq_entries)
@@ -74,6 +77,8 @@ void device_need_codec(struct wsx_ring *ring, unsigned int opcode)
 
 	if (wsx_probe(ring, &opcodes) || !wsx_opcodes_has(&opcodes, opcode))
 		die("this needs the module wsx_codecs, which is not loaded:\n"
+		    "  sudo modprobe wsx_codecs\n"
+		    "or, if it is not installed:\n"
 		    "  sudo modprobe -aq lz4_compress zstd_compress xxhash\n"
 		    "  sudo insmod wsx_codecs.ko");
 }

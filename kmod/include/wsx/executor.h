@@ -5,6 +5,7 @@
 #include <linux/bits.h>
 #include <linux/llist.h>
 #include <linux/types.h>
+#include <wsx/stamp.h>
 
 struct cpumask;
 struct wsx_counters;
@@ -56,7 +57,7 @@ struct wsx_executor_attr {
 	u32 seed;
 };
 
-/* The shared executor, with one P per housekeeping CPU. */
+/* The shared executor, with one P per housekeeping CPU unless the parameter "cpus" says. */
 extern struct wsx_executor *wsx_system;
 /* The same at the lowest nice level, and never frozen: for short, urgent tasks. */
 extern struct wsx_executor *wsx_highpri;

@@ -6,6 +6,7 @@
 #include <linux/bits.h>
 #include <linux/limits.h>
 #include <uapi/wsx.h>
+#include <wsx/stamp.h>
 
 struct crypto_shash;
 struct module;
