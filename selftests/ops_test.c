@@ -341,22 +341,32 @@ TEST_F(ops, reading_runs_the_permission_hooks)
 	unlink(path);
 }
 
-TEST(blocked_reads_stall_no_other_task)
+static unsigned char digests[8][WSX_SHA256_SIZE];
+
+/* Submits 8 reads, which block until the descriptor that this returns is closed. */
+static int submit_blocked_reads(struct __test_metadata *_metadata, struct wsx_ring *ring)
 {
 	int watcher = fanotify_init(FAN_CLASS_CONTENT, O_RDONLY | O_LARGEFILE), fd;
-	unsigned char digests[8][WSX_SHA256_SIZE];
 	char path[] = "/tmp/guardedXXXXXX";
-	struct wsx_ring ring;
 
 	fd = mkstemp(path);
 	ASSERT_EQ(3, write(fd, "abc", 3));
 	ASSERT_EQ(0, fanotify_mark(watcher, FAN_MARK_ADD, FAN_ACCESS_PERM, AT_FDCWD, path));
 	fd = open(path, O_RDONLY);
 	unlink(path);
-	ASSERT_EQ(0, wsx_queue_init(8, &ring, 0));
 	for (int i = 0; i < 8; i++)
-		wsx_prep_sha256_file(wsx_get_sqe(&ring), fd, 0, WSX_TO_EOF, digests[i]);
-	ASSERT_EQ(8, wsx_submit(&ring));
+		wsx_prep_sha256_file(wsx_get_sqe(ring), fd, 0, WSX_TO_EOF, digests[i]);
+	ASSERT_EQ(8, wsx_submit(ring));
+	return watcher;
+}
+
+TEST(blocked_reads_stall_no_other_task)
+{
+	struct wsx_ring ring;
+	int watcher;
+
+	ASSERT_EQ(0, wsx_queue_init(8, &ring, 0));
+	watcher = submit_blocked_reads(_metadata, &ring);
 	ASSERT_TRUE(EVENTUALLY(tasks_run(&ring) == 8));
 	EXPECT_EQ(0, run_spin(&ring, 10 * MS));
 	EXPECT_EQ(0, wsx_cq_ready(&ring));
@@ -368,6 +378,26 @@ TEST(blocked_reads_stall_no_other_task)
 		EXPECT_STREQ(SHA256_ABC, hex(digests[i]));
 	/* The spares expire, and leave the caller, the starter and a worker for each CPU. */
 	EXPECT_TRUE(EVENTUALLY(thread_count() == 2 + sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
+TEST(ring_spares_bounds_the_threads)
+{
+	const char *parameter = "/sys/module/wsx/parameters/ring_spares";
+	struct wsx_ring ring;
+	char before[32];
+	int watcher;
+
+	sprintf(before, "%lld", read_number(parameter, ""));
+	ASSERT_TRUE(write_text(parameter, "2"));
+	EXPECT_EQ(0, wsx_queue_init(8, &ring, 0));
+	ASSERT_TRUE(write_text(parameter, before));
+	ASSERT_EQ(0, wsx_set_max_workers(&ring, 1));
+	watcher = submit_blocked_reads(_metadata, &ring);
+	ASSERT_TRUE(EVENTUALLY(tasks_run(&ring) >= 3));
+	usleep(300000);
+	EXPECT_EQ(3, tasks_run(&ring));
+	close(watcher);
+	EXPECT_EQ(0, wsx_submit_and_wait(&ring, 8));
 }
 
 TEST_HARNESS_MAIN
