@@ -26,15 +26,20 @@ test_client_unloads_while_another_floods()
 
 test_example_modules()
 {
-	local name
+	local name names=(hello spell squares tree turns primes fib ticker)
 
-	for name in primes fib ticker; do
+	for name in "${names[@]}"; do
 		insmod "$MODULES/tools/examples/modules/wsx_$name.ko"
 	done
+	dmesg | grep 'hello, world, from wsx/'
+	dmesg | grep 'the strand spelt abcdefghijklmnopqrstuvwxyz$'
+	dmesg | grep '4096 squares are right'
+	dmesg | grep 'the tree has 1023 nodes'
+	dmesg | grep '100 tasks took a turn'
 	dmesg | grep '9592 primes below 100000'
 	dmesg | grep 'fib(20) is 6765'
 	timeout 20 sh -c 'until grep .. /sys/module/wsx_ticker/parameters/ticks; do :; done'
-	rmmod wsx_primes wsx_fib wsx_ticker
+	rmmod "${names[@]/#/wsx_}"
 }
 
 test_open_device_holds_the_module_and_codecs_are_optional()
