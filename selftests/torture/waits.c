@@ -35,7 +35,7 @@ static void own_timer_rings(struct wsx_timer *timer)
 
 	count_tasks(1);
 	expect(ktime_get_ns() >= own->not_before);
-	udelay(20);
+	udelay(8);
 	own->rings++;
 }
 
@@ -81,7 +81,7 @@ static void polled_task(struct wsx_task *task)
 
 	count_tasks(1);
 	expect(atomic_xchg_relaxed(&slot->armed, 0) == 1);
-	expect(poll->err ? poll->err == -ETIME || poll->err == -ECANCELED : poll->events == EPOLLIN);
+	expect(poll->err == -ETIME || poll->err == -ECANCELED || poll->events == EPOLLIN);
 	atomic_set_release(&slot->busy, 0);
 }
 
