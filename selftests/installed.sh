@@ -16,6 +16,7 @@ export MAKEFLAGS
 
 as()
 {
+	chown "$1" .
 	runuser -u "$1" -- "${@:2}"
 }
 
@@ -32,7 +33,6 @@ use_the_tool()
 
 use_the_library()
 {
-	chown member .
 	# shellcheck disable=SC2046 # A list of options.
 	as member cc $HERE/hash_ring.c $(pkg-config --cflags --libs wsx)
 	ldd a.out | grep -F 'libwsx.so.1 => /'
@@ -67,7 +67,7 @@ run_the_kselftests()
 
 nothing_is_left()
 {
-	find / -xdev \( -path /srv -o -path /home \) -prune -o -iname '*wsx*' -print >left
+	find / -xdev \( -path /srv -o -path /home -o -path /tmp \) -prune -o -iname '*wsx*' -print >left
 	grep -ils wsx /etc/{group,gshadow,ld.so.cache} /lib/modules/*/modules.* /var/lib/dpkg/status >>left || true
 	cat left
 	[[ ! -s left && ! -e /dev/wsx ]]

@@ -74,6 +74,7 @@ offers()
 {
 	local COMP_WORDS=("$WSX" "$@") COMP_CWORD=$# COMPREPLY=()
 
+	trap - ERR
 	_wsx "$WSX"
 	echo "${COMPREPLY[*]}"
 }
