@@ -42,7 +42,7 @@ ifeq ($(KDIR),)
 	@tools/vm/packages run
 	$(MAKE) -C "$$(tools/vm/kernel stock)/build" M=$(CURDIR) modules
 else
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	$(MAKE) -C "$(KDIR)" M=$(CURDIR) modules
 endif
 
 run:

@@ -68,7 +68,7 @@ run_the_kselftests()
 nothing_is_left()
 {
 	find / -xdev \( -path /srv -o -path /home -o -path /tmp \) -prune -o -iname '*wsx*' -print >left
-	grep -ils wsx /etc/{group,gshadow,ld.so.cache} /lib/modules/*/modules.* /var/lib/dpkg/status >>left || true
+	grep -ls wsx /etc/{group,gshadow,ld.so.cache} /lib/modules/*/modules.* /var/lib/dpkg/status >>left || true
 	cat left
 	[[ ! -s left && ! -e /dev/wsx ]]
 }
@@ -100,10 +100,21 @@ test_a3_packaged_library() { use_the_library; }
 test_a4_module_on_packaged_headers() { build_a_module; }
 test_a5_kselftests_on_the_packages() { run_the_kselftests; }
 
-test_a6_purging_leaves_nothing()
+# The running kernel's headers stand in for an old one's.
+test_a6_an_old_kernel_can_still_be_updated()
 {
+	local old=6.1.0-1-amd64
+
 	dkms remove --all a-dependant/1
 	rm -r /usr/src/a-dependant-1
+	mkdir /lib/modules/$old
+	ln -s "/lib/modules/$(uname -r)/build" /lib/modules/$old
+	/etc/kernel/postinst.d/dkms $old
+	modinfo -F description /lib/modules/$old/updates/dkms/wsx.ko* | grep 'too old'
+}
+
+test_a7_purging_leaves_nothing()
+{
 	unload_wsx
 	dpkg --purge wsx libwsx-dev libwsx1 wsx-dkms
 	nothing_is_left

@@ -34,6 +34,19 @@ test_cpus_and_max_spares_bound_the_threads()
 	timeout 60 sh -c 'until dmesg | grep "(wsx), CPU 1.*(3 threads, of at most 3)"; do sleep 0.2; done'
 }
 
+test_a_driver_gets_its_queue_while_wsx_has_no_cpu()
+{
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	unload_wsx
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online; unload wsx; load_wsx' EXIT
+	insmod "$MODULES/wsx.ko" cpus=1
+	echo 0 >$online
+	insmod "$MODULES/selftests/conformance/wq_probe_wsx.ko"
+	rmmod wq_probe_wsx
+	dmesg | grep "none of wsx's CPUs is online"
+}
+
 test_a_client_of_other_headers_is_refused()
 {
 	local client=$MODULES/tools/examples/modules/wsx_primes.ko offset

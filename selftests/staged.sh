@@ -30,6 +30,8 @@ test_uninstall_takes_back_only_what_install_gave()
 	stage uninstall
 	[[ $(find 'a b' ! -type d -o -ipath '*wsx*') == $'a b/opt/p/include/wsx\na b/opt/p/include/wsx/theirs' ]]
 	fails_with 'absolute' make -s -C "$TOP" uninstall "DESTDIR=$PWD" PREFIX=relative
+	fails_with 'not one of the PARTS' make -s -C "$TOP" install "DESTDIR=$PWD/none" PARTS='headers devise'
+	[[ ! -e none ]]
 }
 
 test_cplusplus_links_every_call_by_pkg_config_in_both_ways()

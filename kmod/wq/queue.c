@@ -47,7 +47,7 @@ static struct wsx_executor *wsx_executor_for(unsigned int flags)
 	ex = wsx_wq_executor ?: wsx_create_shared("wsx-wq", WSX_EXECUTOR_NO_FREEZE, 0);
 	if (!IS_ERR(ex))
 		wsx_wq_executor = ex;
-	return wsx_wq_executor;
+	return ex;
 }
 
 void wsx_workqueues_exit(void)
@@ -91,12 +91,11 @@ static bool wsx_wq_add_pool(struct wsx_wq *wq, unsigned int index, unsigned int 
 			 XA_LIMIT(WSX_FIRST_POOL, WORK_OFFQ_POOL_NONE - 1), GFP_KERNEL);
 }
 
-static bool wsx_wq_create(struct workqueue_struct *real, const char *name, unsigned int flags,
-			  unsigned int max_active)
+static bool wsx_wq_create(struct workqueue_struct *real, struct wsx_executor *ex, const char *name,
+			  unsigned int flags, unsigned int max_active)
 {
 	unsigned int i, nr_pools = flags & WQ_UNBOUND ? 1 : nr_cpu_ids;
-	struct wsx_executor *ex = wsx_executor_for(flags);
-	struct wsx_wq *wq = ex ? kzalloc(struct_size(wq, pools, nr_pools), GFP_KERNEL) : NULL;
+	struct wsx_wq *wq = kzalloc(struct_size(wq, pools, nr_pools), GFP_KERNEL);
 
 	if (!wq)
 		return false;
@@ -131,21 +130,27 @@ struct workqueue_struct *wsx_alloc_workqueue(const char *format, unsigned int fl
 {
 	struct workqueue_struct *real;
 	char name[WSX_WQ_NAME_LEN];
+	struct wsx_executor *ex;
 	va_list args;
 
 	va_start(args, max_active);
 	vsnprintf(name, sizeof(name), format, args);
 	va_end(args);
-	if (flags & ~WSX_WQ_FLAGS) {
-		pr_info("wsx: %s stays on the kernel's workqueue: flags %#x\n", name, flags);
+	ex = flags & ~WSX_WQ_FLAGS ? NULL : wsx_executor_for(flags);
+	/* The latter if no CPU of the parameter "cpus" is online. */
+	if (!ex || ex == ERR_PTR(-EINVAL)) {
+		pr_info("wsx: %s stays on the kernel's workqueue: flags %#x%s\n", name, flags,
+			ex ? ", and none of wsx's CPUs is online" : "");
 		return alloc_workqueue("%s", flags, max_active, name);
 	}
+	if (IS_ERR(ex))
+		return NULL;
 	if (flags & WQ_SYSFS)
 		pr_info("wsx: %s: WQ_SYSFS is ignored\n", name);
 
 	real = alloc_workqueue("%s", flags & ~WQ_SYSFS, max_active, name);
 	max_active = wsx_clamp_active(max_active ?: WQ_DFL_ACTIVE);
-	if (!real || wsx_wq_create(real, name, flags, max_active))
+	if (!real || wsx_wq_create(real, ex, name, flags, max_active))
 		return real;
 	destroy_workqueue(real);
 	return NULL;

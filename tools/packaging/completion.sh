@@ -5,12 +5,12 @@
 
 _wsx()
 {
-	local word=${COMP_WORDS[COMP_CWORD]} words=
+	local word=${COMP_WORDS[COMP_CWORD]} words='' tool=${1/#\~/$HOME}
 
 	if ((COMP_CWORD == 1)); then
-		words=$("$1" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p')
+		words=$("$tool" --help 2>/dev/null | sed -n 's/^  \([a-z]\+\) .*/\1/p')
 	elif [[ $word == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' -- '* ]]; then
-		words=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oe '--[a-z][a-z0-9-]*')
+		words=$("$tool" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oe '--[a-z][a-z0-9-]*')
 	fi
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }

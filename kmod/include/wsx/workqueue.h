@@ -3,8 +3,8 @@
  * Forced into a module's build with -include, this moves the workqueues that the
  * module allocates to wsx; Documentation/porting.rst is the guide.
  *
- * It only renames symbols for the linker. So it includes nothing ahead of the
- * module's own pr_fmt, and <linux/workqueue.h> declares and inlines as ever.
+ * It only renames symbols for the linker. So it includes no kernel header ahead of
+ * the module's own pr_fmt, and <linux/workqueue.h> declares and inlines as ever.
  */
 #ifndef _WSX_WORKQUEUE_H
 #define _WSX_WORKQUEUE_H
@@ -14,6 +14,8 @@
 #endif
 
 #ifndef __ASSEMBLER__
+
+#include "stamp.h"
 
 #pragma redefine_extname alloc_workqueue wsx_alloc_workqueue
 #pragma redefine_extname alloc_workqueue_noprof wsx_alloc_workqueue
