@@ -202,6 +202,8 @@ TEST_F(device, stats)
 	struct wsx_ring ring = { .fd = self->fd };
 	uint64_t room[64];
 
+	/* So that the first P is the one that runs it. */
+	ASSERT_EQ(0, wsx_set_max_workers(&ring, 1));
 	ASSERT_EQ(0, run_spin(&ring, 0));
 	EXPECT_EQ(-EINVAL, STATS(.bytes = 1));
 	EXPECT_EQ(-EINVAL, STATS((uintptr_t)room, 1, 0, 0));

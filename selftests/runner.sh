@@ -63,7 +63,7 @@ build_modules()
 
 	[[ $1 == stock ]] || more=(WSX_RACE_POINTS=1)
 	[[ $1 != debug ]] || more+=(C=2 CF=-Wsparse-error)
-	[[ $1 != clang ]] || more+=(CC=clang KBUILD_MODPOST_WARN=1)
+	[[ $1 != clang ]] || more+=(-k CC=clang KBUILD_MODPOST_WARN=1)
 	[[ $1 != gcov ]] ||
 		more+=(GCOV_PROFILE=y CFLAGS_KCSAN= 'CFLAGS_GCOV=--coverage -fprofile-update=atomic')
 	tools/vm/modules "$1" WSX_DEVEL=1 W=1 KCFLAGS=-Werror "${more[@]}" "${@:2}"

@@ -84,7 +84,8 @@ static int wsx_run_chunk(struct wsx_cursor *at, u64 from, u64 to)
 
 	if (err)
 		return err;
-	wsx_name_task(at->job->stack->ex, loop->reducer ? (void *)loop->reducer->body : loop->body);
+	wsx_name_task(at->job->stack->ex,
+		      loop->reducer ? (void *)loop->reducer->body : (void *)loop->body);
 	err = loop->reducer ? loop->reducer->body(from, to, at->value, loop->arg) :
 			      loop->body(from, to, loop->arg);
 	if (err) {

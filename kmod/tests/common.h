@@ -12,10 +12,11 @@
 /* Whether @condition comes true before the deadline. */
 #define eventually(condition) ({						\
 	unsigned long end_ = jiffies + DEADLINE;				\
+	bool true_;								\
 										\
-	while (!(condition) && time_before(jiffies, end_))			\
+	while (!(true_ = (condition)) && time_before(jiffies, end_))		\
 		usleep_range(1000, 2000);					\
-	!!(condition);								\
+	true_;									\
 })
 
 struct item {

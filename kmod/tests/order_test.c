@@ -467,6 +467,16 @@ static void watchdog_waits_until_a_queue_is_held_up(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, me->count.stalls, 1);
 }
 
+static void counters_do_not_wait_for_a_worker_that_is_changing_phase(struct kunit *test)
+{
+	struct wsx_counters counters;
+
+	me->spent_ns[WSX_RESTING] = 7;
+	me->phase_since = 0;
+	KUNIT_ASSERT_EQ(test, wsx_executor_counters(ex, 0, &counters), 0);
+	KUNIT_EXPECT_EQ(test, counters.idle_ns, 7);
+}
+
 static struct kunit_case order_cases[] = {
 	KUNIT_CASE(sources_come_in_the_stated_order),
 	KUNIT_CASE(steal_first_swaps_the_first_two),
@@ -490,6 +500,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(slow_p_takes_less_and_is_woken_last),
 	KUNIT_CASE(of_two_slow_ps_the_heavier_is_woken),
 	KUNIT_CASE(held_p_is_woken_for_a_pinned_task_once_it_is_released),
+	KUNIT_CASE(counters_do_not_wait_for_a_worker_that_is_changing_phase),
 	KUNIT_CASE(watchdog_waits_until_a_queue_is_held_up),
 	{}
 };

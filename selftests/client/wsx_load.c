@@ -18,6 +18,7 @@ static struct wsx_task *tasks;
 static atomic_t used;
 static struct wsx_timer pacer;
 static bool stopping;
+static DECLARE_WAIT_QUEUE_HEAD(stop);
 
 static void compute(unsigned int us)
 {
@@ -75,8 +76,7 @@ static void load_sleepy(struct wsx_task *task)
 
 static void load_stuck(struct wsx_task *task)
 {
-	while (!READ_ONCE(stopping))
-		msleep(20);
+	wait_event_idle(stop, READ_ONCE(stopping));
 }
 
 /* A tree in the array. */
@@ -148,6 +148,7 @@ module_init(load_init);
 static void __exit load_exit(void)
 {
 	WRITE_ONCE(stopping, true);
+	wake_up_all(&stop);
 	wsx_timer_cancel_sync(&pacer);
 	(load->shared ? wsx_executor_drain : wsx_executor_destroy)(ex);
 	vfree(tasks);
