@@ -57,7 +57,8 @@ run_the_kselftests()
 {
 	local run=(make -s -C "$CLONE/selftests" KSELFTEST=/srv/kselftest "MODULES=$THIRD" run_tests)
 
-	as member "${run[@]}" | tee output
+	# The runner opens /dev/stdout again, so the pipe must be the user's own.
+	as member sh -c '"$@" | cat' sh "${run[@]}" | tee output
 	grep -F 'SKIP needs root' output
 	"${run[@]}" | tee output
 	grep '^ok 1 selftests: ' output

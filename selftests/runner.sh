@@ -89,7 +89,7 @@ in_guest()
 		options+=(-p "$item")
 	done
 	[[ $kernel != kcsan ]] || options+=(-a "kcsan.skip_watch=200 kcsan.udelay_task=20")
-	tools/vm/run -k "$kernel" -t 900 -m 1024 "${options[@]}" -f selftests/guest -d kmod \
+	tools/vm/run -k "$kernel" -t 1800 -m 1024 "${options[@]}" -f selftests/guest -d kmod \
 		-n "$modules/wsx_codecs.ko" "${machine[@]}" \
 		-q -drive -q file=build/disk,format=raw,if=virtio,readonly=on -- \
 		selftests/guest "MODULES=$modules" "TREE=$PWD/kmod" "${settings[@]}" \

@@ -88,11 +88,18 @@ static void creating_an_executor(struct kunit *test)
 
 static int grow_executor(struct kunit *test)
 {
-	struct wsx_executor *ex = test->priv;
-	int err = wsx_executor_set_cpus(ex, cpu_online_mask);
+	struct wsx_executor_attr attr = { .cpus = cpumask_of(0), .reserved_spares = 1 };
+	unsigned int nth = xchg(&current->fail_nth, 0);
+	/* A new one each time, since the kernel absorbs some faults, and then it has grown. */
+	struct wsx_executor *ex = wsx_executor_create("wsx_fault", &attr);
+	int err;
 
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ex);
+	WRITE_ONCE(current->fail_nth, nth);
+	err = wsx_executor_set_cpus(ex, cpu_online_mask);
 	KUNIT_EXPECT_EQ(test, !wsx_cpu_p(ex, 1), !!err);
 	expect_it_works(test, ex);
+	wsx_executor_destroy(ex);
 	return err;
 }
 
@@ -100,7 +107,6 @@ static void growing_an_executor(struct kunit *test)
 {
 	if (!cpu_online(1))
 		kunit_skip(test, "needs 2 CPUs");
-	test->priv = make_executor_as(test, 1, (struct wsx_executor_attr){ .reserved_spares = 1 });
 	KUNIT_EXPECT_GE(test, fail_in_turn(test, "", grow_executor), 3);
 }
 

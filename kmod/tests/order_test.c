@@ -477,6 +477,15 @@ static void counters_do_not_wait_for_a_worker_that_is_changing_phase(struct kuni
 	KUNIT_EXPECT_EQ(test, counters.idle_ns, 7);
 }
 
+static void worker_that_has_lost_its_p_spawns_like_any_thread(struct kunit *test)
+{
+	me->worker->claim = me->worker;
+	wsx_spawn(ex, &items[0].task);
+	wsx_yield(ex, &items[1].task);
+	KUNIT_EXPECT_NULL(test, me->next);
+	KUNIT_EXPECT_EQ(test, local_read(&me->inbox.pushed), 2);
+}
+
 static struct kunit_case order_cases[] = {
 	KUNIT_CASE(sources_come_in_the_stated_order),
 	KUNIT_CASE(steal_first_swaps_the_first_two),
@@ -501,6 +510,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(of_two_slow_ps_the_heavier_is_woken),
 	KUNIT_CASE(held_p_is_woken_for_a_pinned_task_once_it_is_released),
 	KUNIT_CASE(counters_do_not_wait_for_a_worker_that_is_changing_phase),
+	KUNIT_CASE(worker_that_has_lost_its_p_spawns_like_any_thread),
 	KUNIT_CASE(watchdog_waits_until_a_queue_is_held_up),
 	{}
 };
