@@ -6,7 +6,8 @@
 #include <linux/vmalloc.h>
 #include <wsx/timer.h>
 
-#define TASKS 65536
+#define TASKS			65536
+#define BRIEF_FOR_EACH_LONG	24
 
 static char *kind = "healthy";
 module_param(kind, charp, 0);
@@ -28,10 +29,6 @@ static void compute(unsigned int us)
 		;
 }
 
-static void load_empty(struct wsx_task *task)
-{
-}
-
 static void load_short(struct wsx_task *task)
 {
 	compute(300);
@@ -47,13 +44,21 @@ static void add(void (*fn)(struct wsx_task *), unsigned int count)
 	}
 }
 
-/* It brings its own short ones, so that the mix is the same however slow the machine is. */
+static void load_long(struct wsx_task *task);
+
+static void load_brief(struct wsx_task *task)
+{
+	static atomic_t ended;
+
+	if (atomic_inc_return(&ended) % BRIEF_FOR_EACH_LONG == 0 && !READ_ONCE(stopping))
+		add(load_long, 1);
+}
+
+/* A closed loop, so that the mix and the backlog are the same however slow the machine is. */
 static void load_long(struct wsx_task *task)
 {
-	add(load_empty, 40);
 	compute(9000);
-	if (!READ_ONCE(stopping))
-		wsx_yield(ex, task);
+	add(load_brief, BRIEF_FOR_EACH_LONG);
 }
 
 static void load_tiny(struct wsx_task *task)
