@@ -213,7 +213,7 @@ TEST(exit_exec_and_kill_with_work_in_flight_let_go_of_everything)
 			start_work(rings, ends[0]);
 			usleep(way * 3000);
 			if (way == 1)
-				execl("/busybox/true", "true", NULL);
+				execl("/bin/sh", "sh", "-c", ":", NULL);
 			if (way == 2)
 				raise(SIGKILL);
 			for (int i = 0; i < 2 && way == 3; i++)
