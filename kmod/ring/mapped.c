@@ -203,7 +203,9 @@ int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target, struct 
 
 	for (i = 0; i < count; i++) {
 		req = wsx_spare_request(ring);
-		req->entry.sqe = mapped->sqes[mapped->sq_head++ & (mapped->sq_entries - 1)];
+		req->entry.sqe = mapped->sqes[mapped->sq_head & (mapped->sq_entries - 1)];
+		/* The polling task reads it without the lock. */
+		WRITE_ONCE(mapped->sq_head, mapped->sq_head + 1);
 		/* From here on only the copy may be read. */
 		barrier();
 		wsx_submit(&sub, req, NULL);
