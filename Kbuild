@@ -7,7 +7,8 @@ endif
 obj-m += wsx.o wsx_codecs.o
 wsx-y := kmod/module.o \
 	 $(addprefix kmod/sched/, counters.o executor.o forks.o handoff.o idle.o queue.o run.o \
-				  search.o spawn.o stall.o watch.o weights.o workers.o) \
+				  search.o spawn.o stall.o steal.o stock.o watch.o weights.o \
+				  workers.o) \
 	 $(addprefix kmod/host/, alarm.o kthread.o owned.o params.o roster.o service.o trace.o \
 				 worker.o) \
 	 $(addprefix kmod/lib/, channel.o cond.o group.o job.o loop.o mutex.o pipeline.o poll.o \

@@ -32,6 +32,7 @@ void wsx_review_ps(struct wsx_executor *ex, void (*grace)(void))
 		any_left |= xchg(&ex->by_cpu[p->cpu], serves ? p : NULL) && !serves;
 		any_serves |= serves;
 	}
+	wsx_layout_changed(ex);
 	/* So that nothing reaches a P after it has emptied its FIFOs. */
 	if (any_left)
 		grace();

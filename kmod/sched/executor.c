@@ -11,16 +11,18 @@ static_assert(sizeof(struct wsx_p) <= 16 * 1024);
 
 struct wsx_executor *wsx_executor_alloc(unsigned int flags)
 {
+	unsigned int i, words = BITS_TO_LONGS(nr_cpu_ids);
 	struct wsx_executor *ex;
-	unsigned int i;
 
-	ex = kzalloc(struct_size(ex, by_cpu, 2 * nr_cpu_ids + BITS_TO_LONGS(nr_cpu_ids)),
+	/* With a cache line between the two maps. */
+	ex = kzalloc(struct_size(ex, by_cpu, 2 * nr_cpu_ids + 2 * words) + SMP_CACHE_BYTES,
 		     GFP_KERNEL_ACCOUNT);
 	if (!ex)
 		return NULL;
 	ex->flags = flags;
 	ex->ps = &ex->by_cpu[nr_cpu_ids];
 	ex->parked = (unsigned long *)&ex->by_cpu[2 * nr_cpu_ids];
+	ex->stocked = ex->parked + words + SMP_CACHE_BYTES / sizeof(long);
 	ex->seed = wsx_host_random();
 	ex->mean_weight = WSX_FULL_WEIGHT;
 	for (i = 0; i < WSX_NR_SHARED; i++)
@@ -68,8 +70,10 @@ EXPORT_SYMBOL_IF_KUNIT(wsx_executor_free);
 
 struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 {
-	struct wsx_p *p = kzalloc_node(sizeof(*p), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	struct wsx_p *p;
 
+	p = kzalloc_node(struct_size(p, near, BITS_TO_LONGS(nr_cpu_ids)), GFP_KERNEL_ACCOUNT,
+			 cpu_to_node(cpu));
 	if (!p)
 		return NULL;
 	p->ex = ex;
@@ -104,6 +108,13 @@ struct wsx_p *wsx_p_alloc(struct wsx_executor *ex, unsigned int cpu)
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_p_alloc);
 
+/* Has each P find out anew how far away the others are. One caller at a time. */
+void wsx_layout_changed(struct wsx_executor *ex)
+{
+	/* Pairs with wsx_steal(). */
+	smp_store_release(&ex->layout, ex->layout + 1);
+}
+
 /* Adds @p to its executor for good, before its worker starts. One caller at a time. */
 void wsx_p_attach(struct wsx_p *p)
 {
@@ -111,8 +122,10 @@ void wsx_p_attach(struct wsx_p *p)
 
 	p->index = ex->nr_ps;
 	ex->ps[p->index] = p;
+	set_bit(p->index, ex->stocked);
 	/* Pairs with wsx_nr_ps(). */
 	smp_store_release(&ex->nr_ps, ex->nr_ps + 1);
+	wsx_layout_changed(ex);
 	/* Pairs with wsx_cpu_p(). */
 	smp_store_release(&ex->by_cpu[p->cpu], p);
 }

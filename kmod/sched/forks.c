@@ -40,6 +40,7 @@ static void wsx_stack_announce(struct wsx_stack *stack, bool wake)
 
 	/* Pairs with wsx_forks_alarm() and wsx_pass_on(). */
 	smp_mb();
+	wsx_stock(p);
 	if (!READ_ONCE(p->forks_watched) && !xchg(&p->forks_watched, true))
 		wsx_watch_start(&p->forks_watch, READ_ONCE(p->listings));
 	if (wake && wsx_should_wake(stack->ex))
@@ -263,9 +264,11 @@ struct wsx_task *wsx_steal_back(const struct wsx_stack *waiter, const struct wsx
 	struct wsx_task *task = NULL;
 	bool unripe;
 
-	for (i = 0; i < nr_ps && !task; i++) {
+	wsx_for_each_stocked(i, ex, nr_ps) {
 		if (wsx_has_forks(ex->ps[i]))
 			task = wsx_rob_ripe(ex->ps[i], waiter, root, &unripe);
+		if (task)
+			break;
 	}
 	return task;
 }

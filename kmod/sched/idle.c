@@ -140,6 +140,8 @@ void wsx_pass_on(struct wsx_p *p)
 	else
 		smp_mb(); /* as above */
 	p->searching = false;
+	if (!wsx_queue_empty(&p->queue))
+		wsx_stock(p);
 	wsx_hand_over(p->ex);
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_pass_on);

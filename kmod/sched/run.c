@@ -16,8 +16,7 @@ static __always_inline void wsx_start_period(struct wsx_p *p, u64 now)
 
 static __always_inline bool wsx_others_wait(struct wsx_p *p)
 {
-	return wsx_has_shared(p->ex) || wsx_has_pinned(p) || !wsx_fifo_empty(&p->inbox.fifo) ||
-	       !wsx_queue_empty(&p->queue);
+	return wsx_has_shared(p->ex) || wsx_has_pinned(p) || wsx_has_queued(p);
 }
 
 /* A change of jiffies ends a period, so the task that tick_alarm saw has only just ended. */

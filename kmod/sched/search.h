@@ -5,6 +5,9 @@
 
 #include "sched/sched.h"
 
+#define WSX_SPIN_MAX_NS 100000U
+
+struct wsx_task *wsx_steal(struct wsx_p *p);
 struct wsx_task *wsx_take_owed(struct wsx_p *p);
 void wsx_adapt_spin(struct wsx_p *p);
 struct wsx_task *wsx_search_abroad(struct wsx_p *p);
@@ -55,11 +58,11 @@ static __always_inline struct wsx_task *wsx_search(struct wsx_p *p)
 	task = wsx_take_own(p);
 	if (p->spin_start)
 		wsx_adapt_spin(p);
-	if (!task && (p->searching || wsx_has_work(p->ex, true) ||
+	if (!task && (p->searching || wsx_should_prune(p->ex) || wsx_has_work(p->ex, true) ||
 		      !wsx_host_cpu_wanted(&p->worker->host)))
 		task = wsx_search_abroad(p);
 	/* The take was a full barrier, so only a searcher or a haul needs another. */
-	if (task && (p->searching || wsx_has_work(p->ex, true)))
+	if (task && (p->searching || !wsx_queue_empty(&p->queue) || wsx_has_work(p->ex, true)))
 		wsx_pass_on(p);
 	preempt_enable();
 	return task;

@@ -66,6 +66,7 @@ static __always_inline void wsx_push_local(struct wsx_p *p, struct wsx_task *tas
 		wsx_overflow(p, task);
 	/* Pairs with wsx_park() and wsx_pass_on(): they see the task, or we see them. */
 	smp_mb();
+	wsx_stock(p);
 	if (unlikely(wsx_should_wake(p->ex)))
 		wsx_wake(p->ex, p, WSX_WAKE_FAR);
 }
@@ -126,6 +127,7 @@ static __always_inline bool wsx_spawn_outside(struct wsx_executor *ex, enum wsx_
 	} else if (likely(p)) {
 		local_add(count, &p->inbox.pushed);
 		alone = wsx_fifo_push(&p->inbox.fifo, first, last) && count == 1;
+		wsx_stock(p);
 	} else {
 		wsx_push_shared(&ex->shared[WSX_GLOBAL], first, last, count);
 	}

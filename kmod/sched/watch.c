@@ -32,7 +32,10 @@ void wsx_watch_again(struct wsx_watch *watch, struct wsx_p *p, bool has_work, un
 {
 	u32 longest = atomic_read(&p->ex->nr_idle) > 0 ? WSX_WATCH_MAX_NS : WSX_WATCH_BUSY_NS;
 
-	if (has_work && mark == READ_ONCE(watch->mark) && wsx_should_wake(p->ex))
-		wsx_wake(p->ex, p, WSX_WAKE_FAR);
+	if (has_work && mark == READ_ONCE(watch->mark)) {
+		wsx_stock(p);
+		if (wsx_should_wake(p->ex))
+			wsx_wake(p->ex, p, WSX_WAKE_FAR);
+	}
 	wsx_watch_set(watch, mark, min(2 * READ_ONCE(watch->ns), longest));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Feedback weights; see weights.c. The tags are those of sched.h. */
+/* Feedback weights; see weights.c. The tags are those of state.h. */
 #ifndef _WSX_SCHED_WEIGHTS_H
 #define _WSX_SCHED_WEIGHTS_H
 

@@ -36,6 +36,7 @@ static void *ring_alarms(void *unused)
 		if (xchg(&look_again, false))
 			continue;
 		wake_at = soonest;
+		soonest *= wsx_native_slowdown;
 		until = (struct timespec){ soonest / 1000000000, soonest % 1000000000 };
 		pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until);
 	}

@@ -49,12 +49,19 @@ static inline bool wsx_host_is_worker(const struct wsx_host *host)
 	return wsx_native_worker == host;
 }
 
+/* Where many workers take turns on a processor, tools/bench/scale slows their clock to match. */
+#ifdef WSX_CENSUS
+extern unsigned int wsx_native_slowdown;
+#else
+#define wsx_native_slowdown 1
+#endif
+
 static inline u64 wsx_host_clock(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+	return (now.tv_sec * 1000000000ULL + now.tv_nsec) / wsx_native_slowdown;
 }
 
 /* Advanced by the alarms' thread while any alarm is set. */

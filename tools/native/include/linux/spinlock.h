@@ -10,7 +10,7 @@ typedef struct { int held; } raw_spinlock_t;
 static inline void raw_spin_lock(raw_spinlock_t *lock)
 {
 	/* A holder can be preempted here. */
-	for (unsigned int tries = 1; __atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE); ) {
+	for (unsigned int tries = 1; __atomic_exchange_n(noted(change, &lock->held), 1, __ATOMIC_ACQUIRE); ) {
 		while (READ_ONCE(lock->held)) {
 			if (!(tries++ % 65536))
 				sched_yield();

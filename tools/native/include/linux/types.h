@@ -33,6 +33,7 @@ typedef int (*cmp_r_func_t)(const void *a, const void *b, const void *priv);
 #define __releases(lock)
 #define noinline			__attribute__((__noinline__))
 #define ____cacheline_aligned_in_smp	__attribute__((__aligned__(64)))
+#define SMP_CACHE_BYTES			64
 #define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
 #define WARN_ON_ONCE(condition)		({ assert(!(condition)); false; })
 #define EXPORT_SYMBOL_GPL(symbol)
