@@ -116,11 +116,27 @@ static void wsx_polled_task(struct wsx_task *task)
 		wsx_yield(ring->ex[0], task);
 }
 
+/* The program will spin on this CPU, where the task would only get in its way, and stop. */
+static unsigned int wsx_other_cpu(struct wsx_executor *ex)
+{
+	unsigned int i, cpu = nr_cpu_ids, nr_ps = wsx_nr_ps(ex);
+	struct wsx_p *p;
+
+	for (i = 0; i < nr_ps; i++) {
+		p = ex->ps[i];
+		if (p->cpu == wsx_host_cpu() || !wsx_cpu_p(ex, p->cpu))
+			continue;
+		cpu = p->cpu;
+		if (READ_ONCE(p->state) != WSX_P_ACTIVE)
+			break;
+	}
+	return cpu;
+}
+
 /* From WSX_IOC_ENTER, once entries have been accepted and so there is a worker. */
 void wsx_polled_start(struct wsx_ring *ring)
 {
 	struct wsx_polled *poller = &ring->poller;
-	struct wsx_p *held;
 	bool stopped;
 
 	lockdep_assert_held(&ring->submit_lock);
@@ -137,9 +153,6 @@ void wsx_polled_start(struct wsx_ring *ring)
 	WRITE_ONCE(ring->mapped.indices->sq_flags, 0);
 	poller->idle_since = 0;
 	wsx_task_init(&poller->task, wsx_polled_task);
-	/* The program will spin on this CPU, so the task had better start on another. */
-	held = wsx_hold(ring->ex[0]);
-	wsx_spawn(ring->ex[0], &poller->task);
-	if (held)
-		wsx_release(held);
+	if (!wsx_spawn_on(ring->ex[0], wsx_other_cpu(ring->ex[0]), &poller->task))
+		wsx_spawn(ring->ex[0], &poller->task);
 }
