@@ -3,8 +3,12 @@
 
 #include "lib/waiter.h"
 
-/* In place of the number of readers. */
-#define WSX_WRITER (-1)
+/* While WAITED is set, the state changes only under the waiters' lock. */
+enum {
+	WSX_RWLOCK_WAITED	= BIT(0),	/* the list is not empty */
+	WSX_RWLOCK_WRITER	= BIT(1),
+	WSX_RWLOCK_READER	= BIT(2),	/* for each */
+};
 
 /**
  * wsx_rwlock_init - prepare a read-write lock
@@ -14,26 +18,36 @@
  */
 void wsx_rwlock_init(struct wsx_rwlock *lock)
 {
-	lock->holders = 0;
+	atomic_set(&lock->state, 0);
 	wsx_waiters_init(&lock->waiters);
 }
 EXPORT_SYMBOL_GPL(wsx_rwlock_init);
 
-static bool wsx_rwlock_admit(struct wsx_rwlock *lock, bool exclusive)
+/* Takes the lock unless its holders or the bits @barred forbid. Otherwise sets the bits @mark. */
+static __always_inline bool wsx_rwlock_admit(struct wsx_rwlock *lock, bool exclusive, int barred,
+					     int mark)
 {
-	if (exclusive ? lock->holders : lock->holders == WSX_WRITER)
-		return false;
-	lock->holders = exclusive ? WSX_WRITER : lock->holders + 1;
-	return true;
+	int unit = exclusive ? WSX_RWLOCK_WRITER : WSX_RWLOCK_READER;
+	int state = atomic_read(&lock->state);
+
+	barred |= exclusive ? ~WSX_RWLOCK_WAITED : WSX_RWLOCK_WRITER;
+	do {
+		if (state & barred && (state & mark) == mark)
+			return false;
+	} while (!atomic_try_cmpxchg(&lock->state, &state,
+				     state & barred ? state | mark : state + unit));
+	return !(state & barred);
 }
 
-static bool wsx_rwlock_or_park(struct wsx_rwlock *lock, bool exclusive, struct wsx_waiter *waiter)
+static noinline bool wsx_rwlock_or_queue(struct wsx_rwlock *lock, bool exclusive,
+					 struct wsx_waiter *waiter)
 {
 	unsigned long flags;
 	bool locked;
 
+	wsx_race_point();
 	raw_spin_lock_irqsave(&lock->waiters.lock, flags);
-	locked = list_empty(&lock->waiters.list) && wsx_rwlock_admit(lock, exclusive);
+	locked = wsx_rwlock_admit(lock, exclusive, WSX_RWLOCK_WAITED, WSX_RWLOCK_WAITED);
 	if (!locked) {
 		waiter->exclusive = exclusive;
 		list_add_tail(&waiter->node, &lock->waiters.list);
@@ -42,12 +56,16 @@ static bool wsx_rwlock_or_park(struct wsx_rwlock *lock, bool exclusive, struct w
 	return locked;
 }
 
-static void wsx_rwlock_or_sleep(struct wsx_rwlock *lock, bool exclusive)
+static __always_inline bool wsx_rwlock_try(struct wsx_rwlock *lock, bool exclusive)
+{
+	return wsx_rwlock_admit(lock, exclusive, WSX_RWLOCK_WAITED, 0);
+}
+
+static noinline void wsx_rwlock_or_sleep(struct wsx_rwlock *lock, bool exclusive)
 {
 	struct wsx_sleeper sleeper;
 
-	might_sleep();
-	if (!wsx_rwlock_or_park(lock, exclusive, wsx_sleeper_init(&sleeper)))
+	if (!wsx_rwlock_or_queue(lock, exclusive, wsx_sleeper_init(&sleeper)))
 		wait_for_completion(&sleeper.woken);
 }
 
@@ -61,7 +79,7 @@ static void wsx_rwlock_or_sleep(struct wsx_rwlock *lock, bool exclusive)
  */
 bool wsx_read_lock_or_park(struct wsx_rwlock *lock, struct wsx_waiter *waiter)
 {
-	return wsx_rwlock_or_park(lock, false, waiter);
+	return wsx_rwlock_try(lock, false) || wsx_rwlock_or_queue(lock, false, waiter);
 }
 EXPORT_SYMBOL_GPL(wsx_read_lock_or_park);
 
@@ -75,7 +93,7 @@ EXPORT_SYMBOL_GPL(wsx_read_lock_or_park);
  */
 bool wsx_write_lock_or_park(struct wsx_rwlock *lock, struct wsx_waiter *waiter)
 {
-	return wsx_rwlock_or_park(lock, true, waiter);
+	return wsx_rwlock_try(lock, true) || wsx_rwlock_or_queue(lock, true, waiter);
 }
 EXPORT_SYMBOL_GPL(wsx_write_lock_or_park);
 
@@ -87,7 +105,9 @@ EXPORT_SYMBOL_GPL(wsx_write_lock_or_park);
  */
 void wsx_read_lock(struct wsx_rwlock *lock)
 {
-	wsx_rwlock_or_sleep(lock, false);
+	might_sleep();
+	if (!wsx_rwlock_try(lock, false))
+		wsx_rwlock_or_sleep(lock, false);
 }
 EXPORT_SYMBOL_GPL(wsx_read_lock);
 
@@ -99,7 +119,9 @@ EXPORT_SYMBOL_GPL(wsx_read_lock);
  */
 void wsx_write_lock(struct wsx_rwlock *lock)
 {
-	wsx_rwlock_or_sleep(lock, true);
+	might_sleep();
+	if (!wsx_rwlock_try(lock, true))
+		wsx_rwlock_or_sleep(lock, true);
 }
 EXPORT_SYMBOL_GPL(wsx_write_lock);
 
@@ -107,26 +129,24 @@ static struct wsx_waiter *wsx_admit_first(struct wsx_rwlock *lock)
 {
 	struct wsx_waiter *first = wsx_first_waiter(&lock->waiters);
 
-	if (!first || !wsx_rwlock_admit(lock, first->exclusive))
+	if (!first || !wsx_rwlock_admit(lock, first->exclusive, 0, 0))
 		return NULL;
-	return wsx_pop_waiter(&lock->waiters);
+	wsx_pop_waiter(&lock->waiters);
+	if (list_empty(&lock->waiters.list))
+		atomic_add(-WSX_RWLOCK_WAITED, &lock->state);
+	return first;
 }
 
-/**
- * wsx_rwlock_unlock - give up a read or a write lock
- * @lock: a lock that is held
- *
- * Context: As wsx_spawn().
- */
-void wsx_rwlock_unlock(struct wsx_rwlock *lock)
+static noinline void wsx_unlock_waited(struct wsx_rwlock *lock, int unit)
 {
 	struct wsx_waiter *admitted;
 	unsigned long flags;
 	bool more;
 
+	wsx_race_point();
 	raw_spin_lock_irqsave(&lock->waiters.lock, flags);
-	WARN_ON_ONCE(!lock->holders);
-	lock->holders = lock->holders > 0 ? lock->holders - 1 : 0;
+	/* Fully ordered, since the waiters may have left meanwhile. */
+	atomic_add_return(-unit, &lock->state);
 	/* One at a time, so that interrupts stay off only briefly however many readers wait. */
 	for (;;) {
 		admitted = wsx_admit_first(lock);
@@ -137,5 +157,25 @@ void wsx_rwlock_unlock(struct wsx_rwlock *lock)
 			return;
 		raw_spin_lock_irqsave(&lock->waiters.lock, flags);
 	}
+}
+
+/**
+ * wsx_rwlock_unlock - give up a read or a write lock
+ * @lock: a lock that is held
+ *
+ * Context: As wsx_spawn().
+ */
+void wsx_rwlock_unlock(struct wsx_rwlock *lock)
+{
+	int state = atomic_read(&lock->state);
+	int unit = state & WSX_RWLOCK_WRITER ?: WSX_RWLOCK_READER;
+
+	if (WARN_ON_ONCE(state < WSX_RWLOCK_WRITER))
+		return;
+	while (!(state & WSX_RWLOCK_WAITED)) {
+		if (atomic_try_cmpxchg(&lock->state, &state, state - unit))
+			return;
+	}
+	wsx_unlock_waited(lock, unit);
 }
 EXPORT_SYMBOL_GPL(wsx_rwlock_unlock);

@@ -10,7 +10,7 @@
 #ifndef _WSX_STAMP_H
 #define _WSX_STAMP_H
 
-#define WSX_STAMP wsx_headers_2078f841
+#define WSX_STAMP wsx_headers_add002a9
 
 extern const char WSX_STAMP;
 static const char * const __wsx_stamp __used = &WSX_STAMP;

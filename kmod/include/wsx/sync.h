@@ -53,7 +53,7 @@ struct wsx_mutex {
 };
 
 struct wsx_rwlock {
-	int holders;
+	atomic_t state;
 	struct wsx_waiters waiters;
 };
 
