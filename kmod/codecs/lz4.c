@@ -25,8 +25,8 @@
 struct wsx_lz4 {
 	u64 workspace[LZ4_MEM_COMPRESS / sizeof(u64)];
 	size_t gathered;
-	u8 input[WSX_LZ4_BLOCK];
-	u8 output[WSX_LZ4_BLOCK];
+	size_t block;
+	u8 input[];	/* a block, and then as much for its output */
 };
 
 static int wsx_lz4_put_word(struct wsx_entry *entry, u32 value)
@@ -38,22 +38,25 @@ static int wsx_lz4_put_word(struct wsx_entry *entry, u32 value)
 
 static int wsx_lz4_begin(struct wsx_entry *entry)
 {
+	size_t block = clamp_t(u64, entry->sqe.in.len, 1, WSX_LZ4_BLOCK);
 	struct wsx_lz4 *lz4;
 
-	if (wsx_alloc_state(entry, sizeof(*lz4)))
+	if (wsx_alloc_state(entry, struct_size(lz4, input, 2 * block)))
 		return -ENOMEM;
 	lz4 = entry->state;
 	lz4->gathered = 0;
+	lz4->block = block;
 	return 0;
 }
 
 /* A block that does not shrink is stored. */
 static int wsx_lz4_put_block(struct wsx_entry *entry, struct wsx_lz4 *lz4, size_t len)
 {
-	int packed = LZ4_compress_default(lz4->input, lz4->output, len, len - 1, lz4->workspace);
+	u8 *output = lz4->input + lz4->block;
+	int packed = LZ4_compress_default(lz4->input, output, len, len - 1, lz4->workspace);
 
 	return wsx_lz4_put_word(entry, packed ?: len | WSX_LZ4_STORED) ?:
-	       wsx_write_output(entry, packed ? lz4->output : lz4->input, packed ?: len);
+	       wsx_write_output(entry, packed ? output : lz4->input, packed ?: len);
 }
 
 static int wsx_lz4_put_frame(struct wsx_entry *entry, struct wsx_lz4 *lz4)
@@ -76,10 +79,10 @@ static int wsx_lz4_consume(struct wsx_entry *entry, const void *data, size_t len
 	int err = 0;
 
 	for (; len && !err; len -= part, data += part) {
-		part = min_t(size_t, len, WSX_LZ4_BLOCK - lz4->gathered);
+		part = min_t(size_t, len, lz4->block - lz4->gathered);
 		memcpy(lz4->input + lz4->gathered, data, part);
 		lz4->gathered += part;
-		if (lz4->gathered == WSX_LZ4_BLOCK)
+		if (lz4->gathered == lz4->block)
 			err = wsx_lz4_put_frame(entry, lz4);
 	}
 	return err;

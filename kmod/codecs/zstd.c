@@ -16,9 +16,8 @@
 
 struct wsx_zstd {
 	zstd_cstream *stream;
-	/* Room for a whole block lets zstd compress straight into it. */
-	u8 output[ZSTD_COMPRESSBOUND(ZSTD_BLOCKSIZE_MAX) + SZ_1K];
-	u8 workspace[] __aligned(sizeof(u64));
+	zstd_out_buffer output;			/* empty */
+	u8 workspace[] __aligned(sizeof(u64));	/* and then the output's bytes */
 };
 
 static int wsx_zstd_begin(struct wsx_entry *entry)
@@ -27,11 +26,14 @@ static int wsx_zstd_begin(struct wsx_entry *entry)
 	zstd_parameters params = zstd_get_params(entry->sqe.arg ?: WSX_ZSTD_DEFAULT_LEVEL,
 						 clamp_t(u64, entry->sqe.in.len, 1, U32_MAX));
 	size_t size = zstd_cstream_workspace_bound(&params.cParams);
+	/* Room for a whole block lets zstd compress straight into it. */
+	size_t room = zstd_compress_bound(min_t(u64, entry->sqe.in.len, ZSTD_BLOCKSIZE_MAX)) + SZ_1K;
 	struct wsx_zstd *zstd;
 
-	if (wsx_alloc_state(entry, struct_size(zstd, workspace, size)))
+	if (wsx_alloc_state(entry, struct_size(zstd, workspace, size + room)))
 		return -ENOMEM;
 	zstd = entry->state;
+	zstd->output = (zstd_out_buffer){ .dst = zstd->workspace + size, .size = room };
 	params.fParams.checksumFlag = 1;
 	zstd->stream = zstd_init_cstream(&params, 0, zstd->workspace, size);
 	return zstd->stream ? 0 : -EINVAL;
@@ -46,7 +48,7 @@ static int wsx_zstd_pump(struct wsx_entry *entry, zstd_in_buffer *input)
 	int err;
 
 	do {
-		output = (zstd_out_buffer){ .dst = zstd->output, .size = sizeof(zstd->output) };
+		output = zstd->output;
 		left = input ? zstd_compress_stream(zstd->stream, &output, input) :
 			       zstd_end_stream(zstd->stream, &output);
 		err = zstd_is_error(left) ? -EIO : wsx_write_output(entry, output.dst, output.pos);

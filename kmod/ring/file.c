@@ -136,30 +136,46 @@ static bool wsx_is_plain(struct file *file)
 		inode->i_sb->s_magic == EXT4_SUPER_MAGIC);
 }
 
-/* For a range within one page, a splice costs as much as hashing it. Returns false to splice. */
-static bool wsx_read_cached(struct wsx_reader *reader, struct file *file, loff_t pos, size_t len)
+/* Consumes up to @len bytes of one page. Returns false if that must be left to a splice. */
+static bool wsx_read_cached_page(struct wsx_reader *reader, struct address_space *mapping,
+				 loff_t pos, size_t len)
 {
-	struct address_space *mapping = file->f_mapping;
-	struct folio *folio;
+	struct folio *folio = filemap_get_folio(mapping, pos >> PAGE_SHIFT);
+	bool good;
 	void *data;
 
-	if (offset_in_page(pos) + len > PAGE_SIZE || pos >= i_size_read(mapping->host) ||
-	    !wsx_is_plain(file))
-		return false;
-	folio = filemap_get_folio(mapping, pos >> PAGE_SHIFT);
 	if (IS_ERR(folio))
 		return false;
+	good = folio_test_uptodate(folio) && !folio_test_readahead(folio) &&
+	       !mapping_writably_mapped(mapping);
 	/* The size counts only once the folio is known to be good, as in filemap_read(). */
-	if (folio_test_uptodate(folio) && !folio_test_readahead(folio) &&
-	    (loff_t)len <= i_size_read(mapping->host) - pos && !mapping_writably_mapped(mapping)) {
+	len = clamp_t(loff_t, i_size_read(mapping->host) - pos, 0, good ? len : 0);
+	if (len) {
 		data = kmap_local_folio(folio, offset_in_folio(folio, pos));
 		reader->err = reader->consume(&reader->req->entry, data, len);
 		kunmap_local(data);
-		reader->done = len;
-		folio_mark_accessed(folio);
-		file_accessed(file);
+		reader->done += len;
+		/* Once for each folio, or reading a large one would count as using it again. */
+		if (reader->done == len || !offset_in_folio(folio, pos))
+			folio_mark_accessed(folio);
 	}
 	folio_put(folio);
+	return len;
+}
+
+/* A splice costs as much as checksumming a page. Returns whether it read anything. */
+static bool wsx_read_cached(struct wsx_reader *reader, struct file *file, loff_t pos, size_t len)
+{
+	loff_t end = min_t(loff_t, pos + len, i_size_read(file->f_mapping->host)), at;
+
+	if (!wsx_is_plain(file))
+		return false;
+	while ((at = pos + reader->done) < end && !reader->err &&
+	       wsx_read_cached_page(reader, file->f_mapping, at,
+				    min_t(loff_t, end - at, PAGE_SIZE - offset_in_page(at))))
+		;
+	if (reader->done)
+		file_accessed(file);
 	return reader->done;
 }
 
