@@ -29,9 +29,6 @@ MODULES = build/modules/$(KERNEL)
 GUEST = tools/vm/run -k $(KERNEL) -c $(CPUS) -i $(MODULES)/wsx.ko \
 	-i $(MODULES)/wsx_codecs.ko -p build/bin/wsx
 HEADERS = $$(realpath "$$(tools/vm/kernel $(KERNEL))/headers")
-# The rows on dm-crypt need the source of the kernel that runs them.
-CRYPT = $(if $(filter stock,$(KERNEL)),-p dmsetup -f build/drivers/dm-crypt.ko \
-	$(addprefix -l ,brd dm-crypt xts aesni_intel crypto_null) -a WSX_DRIVERS=$(CURDIR)/build/drivers)
 
 .PHONY: modules tools run shell check check-all torture check-drivers bench clean test-programs \
 	native-bench peers docs check-install
@@ -88,16 +85,8 @@ docs:
 
 bench:
 	@tools/vm/packages bench
-	@tools/vm/modules $(KERNEL) WSX_DEVEL=1
-	@$(if $(CRYPT),tools/vm/drivers)
 	@$(MAKE) -s $(JOBS) build/bin/wsx build/bin/wsx-bench native-bench peers
-	@build/bin/wsx-bench native build/native "$$ONLY" >build/bench.jsonl
-	@tree=$(HEADERS) && $(GUEST) -t 3600 -i $(MODULES)/selftests/client/stale_int3.ko \
-		-i $(MODULES)/tools/bench/kmod/wsx_bench.ko \
-		-i $(MODULES)/tools/examples/modules/wsx_echo.ko $(addprefix -p ,$(PEERS)) \
-		-p sha256sum -p xargs -p zstd -d "$$tree" $(CRYPT) \
-		build/bin/wsx-bench guest "$$tree" "$$ONLY" >>build/bench.jsonl
-	@test -s build/bench.jsonl || { echo "No row's name starts with that." >&2; false; }
+	@tools/bench/run $(KERNEL) $(CPUS) "$$ONLY"
 
 clean:
 	rm -rf build Module.symvers modules.order

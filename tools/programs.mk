@@ -29,8 +29,9 @@ build/bin/wsx: $(wildcard tools/cli/*.[ch]) $(LIBWSX)
 build/examples/%: tools/examples/%.c $(LIBWSX)
 	$(LINK)
 
-build/bin/wsx-bench: LDLIBS += -luring -lxxhash -pthread
-build/bin/wsx-bench: $(wildcard tools/bench/*.[ch]) $(LIBWSX)
+build/bin/wsx-bench: LDLIBS += -I. -luring -ldl -lm -pthread
+build/bin/wsx-bench: $(wildcard tools/bench/*.[ch] tools/cli/*.h) \
+		     $(addprefix tools/cli/,device.c options.c progress.c text.c) $(LIBWSX)
 	$(LINK)
 
 # The tests. KSELFTEST is tools/testing/selftests in a kernel's source.
@@ -43,7 +44,8 @@ NATIVE_TESTS := $(addprefix build/native/,stress forks locks answers marathon)
 
 test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
 	       build/selftests/graph_test32 build/selftests/scale build/selftests/spinner \
-	       build/selftests/fuzz build/selftests/faults $(NATIVE_TESTS) build/native/fork-wsx
+	       build/selftests/fuzz build/selftests/faults $(NATIVE_TESTS) \
+	       $(addprefix build/native/,fork-wsx suite-wsx scale)
 
 build/selftests/% $(NATIVE_TESTS): private CPPFLAGS += -isystem $(KSELFTEST) -pthread \
 	-Wno-sign-compare -Wno-missing-field-initializers
@@ -66,7 +68,8 @@ $(NATIVE_TESTS): build/native/%: tools/native/%.c $(NATIVE)
 
 # The native benchmark: one program for each contestant, and one SHA-1 for all.
 FORK := tools/bench/fork
-native-bench: $(addprefix build/native/fork-,wsx tbb rayon go)
+native-bench: $(addprefix build/native/fork-,wsx tbb rayon go) \
+	      $(addprefix build/native/suite-,wsx tokio go) build/native/scale
 
 build/native/uts.o: tools/workloads/uts_tree.c tools/workloads/uts_tree.h
 	mkdir -p $(@D) && $(CC) $(WSX_CFLAGS) -fPIC -c -o $@ $<
@@ -92,6 +95,18 @@ build/native/fork-rayon: $(FORK)/rayon.rs $(FORK)/Cargo.toml build/native/uts.o
 
 build/native/fork-go: $(FORK)/goroutines.go
 	go build -o $@ $<
+
+build/native/suite-wsx: tools/bench/suite/wsx.c $(NATIVE)
+	$(LINK) -O3 -pthread
+
+build/native/suite-tokio: tools/bench/suite/tokio.rs tools/bench/suite/Cargo.toml
+	$(CARGO)
+
+build/native/suite-go: tools/bench/suite/suite.go
+	go build -o $@ $<
+
+build/native/scale: tools/bench/scale/scale.c $(NATIVE)
+	$(LINK) -DWSX_CENSUS -pthread
 
 # The peers that run in the guest.
 PEERS := $(addprefix build/peers/peer-,go tokio epoll)

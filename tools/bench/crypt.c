@@ -5,8 +5,6 @@
  * The row's batch is the requests in flight; above 32, several threads share them.
  */
 
-#include <err.h>
-#include <liburing.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +12,7 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "rings.h"
 
 #define BLOCK		4096
 #define BLOCKS		1024
@@ -24,6 +23,7 @@
 static struct issuer {
 	_Alignas(BLOCK) unsigned long data[MAX_DEPTH][BLOCK / sizeof(long)];
 	unsigned long expected[MAX_DEPTH];
+	double began[MAX_DEPTH];
 	unsigned int count, depth, seed;
 	bool fills;
 	pthread_t thread;
@@ -45,7 +45,7 @@ static bool prepare(struct issuer *issuer, unsigned int slot, unsigned int nth)
 static void check(struct issuer *issuer, unsigned int slot, ssize_t result)
 {
 	if (result != BLOCK || issuer->data[slot][0] != issuer->expected[slot])
-		errx(1, "dm-crypt gave a wrong result");
+		die("dm-crypt gave a wrong result");
 }
 
 /* Not through io_uring, which would add a worker thread of its own to each request. */
@@ -56,9 +56,11 @@ static void *run_one_by_one(void *data)
 	for (unsigned int nth = 0; nth < issuer->count; nth++) {
 		bool writes = prepare(issuer, 0, nth);
 		off_t offset = issuer->expected[0] * BLOCK;
+		double began = begin_call();
 
 		check(issuer, 0, writes ? pwrite(fd, issuer->data[0], BLOCK, offset) :
 					  pread(fd, issuer->data[0], BLOCK, offset));
+		end_call(began);
 	}
 	return NULL;
 }
@@ -70,6 +72,7 @@ static void issue(struct io_uring *ring, struct issuer *issuer, unsigned int slo
 
 	io_uring_prep_rw(opcode, sqe, fd, issuer->data[slot], BLOCK, issuer->expected[slot] * BLOCK);
 	sqe->user_data = slot;
+	issuer->began[slot] = begin_call();
 }
 
 static void *run_issuer(void *data)
@@ -79,8 +82,7 @@ static void *run_issuer(void *data)
 	struct io_uring ring;
 	unsigned int sent;
 
-	if (io_uring_queue_init(MAX_DEPTH, &ring, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN))
-		errx(1, "io_uring is not available");
+	open_io_uring(&ring, MAX_DEPTH);
 	for (sent = 0; sent < issuer->depth; sent++)
 		issue(&ring, issuer, sent, sent);
 	for (unsigned int done = 0; done < issuer->count; ) {
@@ -89,6 +91,8 @@ static void *run_issuer(void *data)
 			unsigned int slot = cqe->user_data;
 
 			check(issuer, slot, cqe->res);
+			if (issuer == issuers)
+				end_call(issuer->began[slot]);
 			if (sent < issuer->count)
 				issue(&ring, issuer, slot, sent++);
 		}
@@ -107,7 +111,7 @@ static void run_issuers(unsigned int count, unsigned int in_flight, bool fills)
 		issuer->seed = issuer - issuers;
 		issuer->fills = fills;
 		if (pthread_create(&issuer->thread, NULL, in_flight > 1 ? run_issuer : run_one_by_one, issuer))
-			errx(1, "cannot start a thread");
+			die("cannot start a thread");
 	}
 	while (threads--)
 		pthread_join(issuers[threads].thread, NULL);
@@ -116,22 +120,27 @@ static void run_issuers(unsigned int count, unsigned int in_flight, bool fills)
 double run_crypt(const struct row *row, const char *contestant)
 {
 	static const char *filled_for;
-	double took;
+	double took, busy;
 
-	shell("rmmod dm_crypt && insmod %s/dm-crypt.ko && dmsetup create --noudevsync bench --table '0 %d crypt %s 0 /dev/ram0 0 %s' && dmsetup mknodes",
-	      strcmp(contestant, "wsx") ? "/drivers" : getenv("WSX_DRIVERS"), BLOCKS * BLOCK / 512,
+	/* These replace a driver and overwrite a disk. */
+	if (!getenv("WSX_DRIVERS"))
+		return lacking("the guest of 'make bench'");
+	shell("rmmod dm_crypt && insmod \"%s/dm-crypt.ko\" && dmsetup create --noudevsync bench --table '0 %d crypt %s 0 /dev/ram0 0 %s' && dmsetup mknodes",
+	      strcmp(contestant, "wsx") ? "/drivers" : "$WSX_DRIVERS", BLOCKS * BLOCK / 512,
 	      strcmp(row->name, "wq.crypt") ? "aes-xts-plain64 " KEY : "cipher_null-ecb -",
 	      strcmp(contestant, "no_workqueue") ? "" : "2 no_read_workqueue no_write_workqueue");
 	fd = open("/dev/mapper/bench", O_RDWR | O_DIRECT | O_CLOEXEC);
 	if (fd < 0)
-		err(1, "/dev/mapper/bench");
+		die("cannot open /dev/mapper/bench");
 	if (filled_for != row->name)
 		run_issuers(BLOCKS, MAX_DEPTH, true);
 	filled_for = row->name;
 
-	took = now_ns();
+	busy = machine_busy_ns();
+	start_watch();
 	run_issuers(row->count, row->batch, false);
-	took = now_ns() - took;
+	took = stop_watch();
+	meter.cpu_ns = machine_busy_ns() - busy;
 	close(fd);
 	shell("dmsetup remove --noudevsync --retry bench");
 	return took / row->count;

@@ -26,6 +26,7 @@
 
 struct connection {
 	int fd;
+	double asked_at;
 	unsigned long request[REQUEST / sizeof(long)];
 };
 
@@ -124,6 +125,7 @@ static double cpu_ns(const struct server *server)
 static void ask(struct connection *c)
 {
 	c->request[1]++;
+	c->asked_at = begin_call();
 	if (write(c->fd, c->request, REQUEST) != REQUEST)
 		err(1, "write");
 }
@@ -136,11 +138,14 @@ double run_echo(const struct row *row, const char *contestant)
 	char reply[REQUEST];
 	double start;
 
+	if (access("/sys/module/wsx_echo", F_OK) || !have_program("peer-go") || !have_program("peer-epoll"))
+		return lacking("the example wsx_echo.ko, and what 'make peers' builds");
 	while (row->contestants[server - servers] != contestant)
 		server++;
 	if (!server->epoll)
 		set_up(server, contestant, server - servers);
 	start = cpu_ns(server);
+	start_watch();
 	for (asked = 0; asked < CONNECTIONS; asked++)
 		ask(&server->connections[asked]);
 	while (answered < row->count) {
@@ -153,9 +158,12 @@ double run_echo(const struct row *row, const char *contestant)
 
 			if (read(c->fd, reply, REQUEST) != REQUEST || memcmp(reply, c->request, REQUEST))
 				errx(1, "%s gave a wrong answer", contestant);
+			end_call(c->asked_at);
 			if (asked++ < row->count)
 				ask(c);
 		}
 	}
-	return (cpu_ns(server) - start) / row->count;
+	stop_watch();
+	meter.cpu_ns = cpu_ns(server) - start;
+	return meter.cpu_ns / row->count;
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* graph.fanin and graph.blocks: 4 KiB blocks of a cached file on ext4, which is registered. */
+/* graph.fanin and graph.blocks: 4 KiB blocks of a cached file, which is registered. */
 
-#include <err.h>
-#include <liburing.h>
-#include <libwsx.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "bench.h"
+#include "libraries.h"
+#include "rings.h"
 
 #define BLOCK		4096
 #define BLOCKS		16384
@@ -21,22 +21,25 @@ static int fd;
 static uint64_t expected_sum;
 static uint64_t blocks[MAX_BATCH][BLOCK / sizeof(uint64_t)];
 
-static void make_file(void)
+/* Returns what this machine lacks, or NULL. */
+static const char *make_file(void)
 {
+	const char *missing = have_io_uring() ? load_library(WSX_OP_XXH64) : "io_uring";
 	unsigned int seed = 1;
 
-	if (fd)
-		return;
-	fd = open(directory, O_TMPFILE | O_RDWR, 0600);
+	if (fd || missing)
+		return missing;
+	fd = open("blocks", O_CREAT | O_RDWR, 0600);
 	if (fd < 0)
-		err(1, "%s", directory);
+		die("cannot write the scratch files: %s", strerror(errno));
 	for (int i = 0; i < BLOCKS + MAX_BATCH; i++) {
 		blocks[0][i % (BLOCK / sizeof(uint64_t))] = rand_r(&seed);
-		expected_sum += i < BLOCKS ? XXH64(blocks[0], BLOCK, 0) : 0;
+		expected_sum += i < BLOCKS ? xxh64(blocks[0], BLOCK, 0) : 0;
 		if (write(fd, blocks[0], BLOCK) != BLOCK)
-			err(1, "%s", directory);
+			die("cannot write the scratch files: %s", strerror(errno));
 	}
 	fsync(fd);
+	return NULL;
 }
 
 /* Each block once, in no order. */
@@ -45,44 +48,42 @@ static uint64_t offset_of(unsigned int nth)
 	return (uint64_t)(nth * 6151 % BLOCKS) * BLOCK;
 }
 
-static void open_wsx(struct wsx_ring *ring)
+static void wsx_on_file(struct wsx_ring *ring)
 {
-	if (wsx_queue_init(2 * MAX_BATCH, ring, 0) || wsx_register_files(ring, &fd, 1))
-		errx(1, "wsx is not available");
+	open_wsx(ring, 2 * MAX_BATCH, 0);
+	if (wsx_register_files(ring, &fd, 1))
+		die("wsx cannot use the scratch directory's filesystem");
 }
 
-static void open_io_uring(struct io_uring *ring)
+static void io_uring_on_file(struct io_uring *ring)
 {
-	if (io_uring_queue_init(MAX_BATCH, ring, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) ||
-	    io_uring_register_files(ring, &fd, 1))
-		errx(1, "io_uring is not available");
+	open_io_uring(ring, MAX_BATCH);
+	if (io_uring_register_files(ring, &fd, 1))
+		die("io_uring cannot register a file");
 }
 
 /* Each returns the sum of @count results. */
-static long long wsx_round(struct wsx_ring *ring, unsigned int count)
+static long long wsx_total(struct wsx_ring *ring, unsigned int count)
 {
 	long long sum = 0;
 
-	if (wsx_submit_and_wait(ring, count) != (int)count)
-		errx(1, "wsx_submit_and_wait() fell short");
-	/* The teardown of an io_uring interrupts the thread that used it. */
-	while (wsx_cq_ready(ring) < count)
-		wsx_submit_and_wait(ring, count);
+	wsx_round(ring, count);
 	for (unsigned int i = 0; i < count; i++)
 		sum += wsx_cq_at(ring, i)->res;
 	wsx_cq_advance(ring, count);
 	return sum;
 }
 
-static long long io_uring_round(struct io_uring *ring, unsigned int count)
+static long long io_uring_total(struct io_uring *ring, unsigned int count)
 {
 	struct io_uring_cqe *cqe;
 	long long sum = 0;
+	unsigned int head;
 
-	if (io_uring_submit_and_wait(ring, count) != (int)count)
-		errx(1, "io_uring_submit_and_wait() fell short");
-	for (; count-- && !io_uring_wait_cqe(ring, &cqe); io_uring_cqe_seen(ring, cqe))
+	io_uring_round(ring, count);
+	io_uring_for_each_cqe(ring, head, cqe)
 		sum += cqe->res;
+	io_uring_cq_advance(ring, count);
 	return sum;
 }
 
@@ -105,7 +106,7 @@ static long long wsx_fan_in(struct wsx_ring *ring, unsigned int writes)
 	sqe = wsx_get_sqe(ring);
 	wsx_prep_nop(sqe);
 	wsx_sqe_after(sqe, 1, writes);
-	return wsx_round(ring, writes + 1);
+	return wsx_total(ring, writes + 1);
 }
 
 static long long io_uring_fan_in(struct io_uring *ring, unsigned int writes)
@@ -118,9 +119,9 @@ static long long io_uring_fan_in(struct io_uring *ring, unsigned int writes)
 		io_uring_prep_write(sqe, 0, blocks[i], BLOCK, write_offset(i));
 		sqe->flags |= IOSQE_FIXED_FILE;
 	}
-	sum = io_uring_round(ring, writes);
+	sum = io_uring_total(ring, writes);
 	io_uring_prep_nop(io_uring_get_sqe(ring));
-	return sum + io_uring_round(ring, 1);
+	return sum + io_uring_total(ring, 1);
 }
 
 double run_fan_in(const struct row *row, const char *contestant)
@@ -128,26 +129,31 @@ double run_fan_in(const struct row *row, const char *contestant)
 	bool is_wsx = !strcmp(contestant, "wsx");
 	struct io_uring uring;
 	struct wsx_ring ring;
-	double start = 0;
+	double took;
 
-	make_file();
+	if (make_file())
+		return lacking("%s", make_file());
 	if (is_wsx)
-		open_wsx(&ring);
+		wsx_on_file(&ring);
 	else
-		open_io_uring(&uring);
+		io_uring_on_file(&uring);
 	/* The first round starts the workers. */
 	for (unsigned int done = 0; done <= row->count; done += row->batch) {
+		double began = begin_call();
+
 		if ((is_wsx ? wsx_fan_in(&ring, row->batch) : io_uring_fan_in(&uring, row->batch)) !=
 		    row->batch * BLOCK)
-			errx(1, "%s: a write fell short", contestant);
-		start = start ?: now_ns();
+			die("%s: a write fell short", contestant);
+		end_call(began);
+		if (!done)
+			start_watch();
 	}
-	start = now_ns() - start;
+	took = stop_watch();
 	if (is_wsx)
 		wsx_queue_exit(&ring);
 	else
 		io_uring_queue_exit(&uring);
-	return start / row->count;
+	return took / row->count;
 }
 
 static uint64_t wsx_blocks(const struct row *row)
@@ -155,7 +161,7 @@ static uint64_t wsx_blocks(const struct row *row)
 	uint64_t digests[MAX_BATCH], sum = 0;
 	struct wsx_ring ring;
 
-	open_wsx(&ring);
+	wsx_on_file(&ring);
 	for (unsigned int first = 0; first < BLOCKS; first += row->batch) {
 		for (unsigned int i = 0; i < row->batch; i++) {
 			struct wsx_sqe *sqe = wsx_get_sqe(&ring);
@@ -163,7 +169,7 @@ static uint64_t wsx_blocks(const struct row *row)
 			wsx_prep_hash_file(sqe, WSX_OP_XXH64, 0, offset_of(first + i), BLOCK, &digests[i]);
 			wsx_sqe_set_registered_files(sqe);
 		}
-		wsx_round(&ring, row->batch);
+		wsx_total(&ring, row->batch);
 		for (unsigned int i = 0; i < row->batch; i++)
 			sum += le64toh(digests[i]);
 	}
@@ -183,7 +189,7 @@ static void *pool_blocks(void *use_io_uring)
 	uint64_t sum = 0;
 
 	if (use_io_uring)
-		open_io_uring(&ring);
+		io_uring_on_file(&ring);
 	while ((first = __atomic_fetch_add(&next_block, PEER_BATCH, __ATOMIC_RELAXED)) < BLOCKS) {
 		for (int i = 0; i < PEER_BATCH; i++) {
 			struct io_uring_sqe *sqe = use_io_uring ? io_uring_get_sqe(&ring) : NULL;
@@ -192,14 +198,14 @@ static void *pool_blocks(void *use_io_uring)
 				io_uring_prep_read(sqe, 0, data[i], BLOCK, offset_of(first + i));
 				sqe->flags |= IOSQE_FIXED_FILE;
 			} else if (pread(fd, data[0], BLOCK, offset_of(first + i)) == BLOCK) {
-				sum += XXH64(data[0], BLOCK, 0);
+				sum += xxh64(data[0], BLOCK, 0);
 			}
 		}
 		if (!use_io_uring)
 			continue;
-		io_uring_round(&ring, PEER_BATCH);
+		io_uring_total(&ring, PEER_BATCH);
 		for (int i = 0; i < PEER_BATCH; i++)
-			sum += XXH64(data[i], BLOCK, 0);
+			sum += xxh64(data[i], BLOCK, 0);
 	}
 	if (use_io_uring)
 		io_uring_queue_exit(&ring);
@@ -209,14 +215,14 @@ static void *pool_blocks(void *use_io_uring)
 
 static uint64_t peer_blocks(bool use_io_uring)
 {
-	int count = sysconf(_SC_NPROCESSORS_ONLN);
+	int count = MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
 	pthread_t threads[MAX_THREADS];
 
 	next_block = 0;
 	pool_sum = 0;
 	for (int i = 0; i < count; i++) {
-		if (i == MAX_THREADS || pthread_create(&threads[i], NULL, pool_blocks, use_io_uring ? &fd : NULL))
-			errx(1, "cannot start a thread");
+		if (pthread_create(&threads[i], NULL, pool_blocks, use_io_uring ? &fd : NULL))
+			die("cannot start a thread");
 	}
 	while (count--)
 		pthread_join(threads[count], NULL);
@@ -225,12 +231,11 @@ static uint64_t peer_blocks(bool use_io_uring)
 
 double run_blocks(const struct row *row, const char *contestant)
 {
-	double start;
-
-	make_file();
-	start = now_ns();
+	if (make_file() || !have_opcode(WSX_OP_XXH64))
+		return lacking("%s", make_file() ?: "the codecs: sudo modprobe wsx_codecs");
+	start_watch();
 	if ((strcmp(contestant, "wsx") ? peer_blocks(strcmp(contestant, "pread")) : wsx_blocks(row)) !=
 	    expected_sum)
-		errx(1, "%s gave wrong checksums", contestant);
-	return (now_ns() - start) / BLOCKS;
+		die("%s gave wrong checksums", contestant);
+	return stop_watch() / BLOCKS;
 }

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Nops, alone or in chains: through wsx's two ways in, and through io_uring. */
 
-#include <err.h>
-#include <liburing.h>
-#include <libwsx.h>
 #include <pthread.h>
 #include <sched.h>
 
 #include "bench.h"
+#include "rings.h"
 
 #define MAX_BATCH	64
 #define WARM_UP_CALLS	50
@@ -32,8 +30,7 @@ static uint64_t call_wsx_ring(void *ring, uint64_t first, unsigned int count)
 			wsx_sqe_after(sqe, i, i % CHAIN != 0);
 		}
 	}
-	if (wsx_submit_and_wait(ring, count) != (int)count || wsx_cq_ready(ring) != count)
-		errx(1, "wsx_submit_and_wait() fell short");
+	wsx_round(ring, count);
 	for (unsigned int i = 0; i < count; i++)
 		sum += wsx_cq_at(ring, i)->res ? 0 : wsx_cq_at(ring, i)->user_data;
 	wsx_cq_advance(ring, count);
@@ -51,7 +48,7 @@ static uint64_t call_wsx_ioctl(void *ring, uint64_t first, unsigned int count)
 		sqes[i].user_data = first + i;
 	}
 	if (wsx_run(ring, sqes, cqes, count))
-		errx(1, "wsx_run() failed");
+		die("wsx_run() failed");
 	for (unsigned int i = 0; i < count; i++)
 		sum += cqes[i].res ? 0 : cqes[i].user_data;
 	return sum;
@@ -60,6 +57,7 @@ static uint64_t call_wsx_ioctl(void *ring, uint64_t first, unsigned int count)
 static uint64_t call_io_uring(void *ring, uint64_t first, unsigned int count)
 {
 	struct io_uring_cqe *cqe;
+	unsigned int head;
 	uint64_t sum = 0;
 
 	for (unsigned int i = 0; i < count; i++) {
@@ -70,28 +68,30 @@ static uint64_t call_io_uring(void *ring, uint64_t first, unsigned int count)
 		sqe->flags |= chained && i % CHAIN != CHAIN - 1 ? IOSQE_IO_LINK : 0;
 		sqe->user_data = first + i;
 	}
-	if (io_uring_submit_and_wait(ring, count) != (int)count)
-		errx(1, "io_uring_submit_and_wait() fell short");
-	for (unsigned int i = 0; i < count && !io_uring_wait_cqe(ring, &cqe); i++) {
+	io_uring_round(ring, count);
+	io_uring_for_each_cqe((struct io_uring *)ring, head, cqe)
 		sum += cqe->res ? 0 : cqe->user_data;
-		io_uring_cqe_seen(ring, cqe);
-	}
+	io_uring_cq_advance(ring, count);
 	return sum;
 }
 
 static double time_calls(const struct row *row, call_fn *call, void *ring)
 {
 	uint64_t sum = 0, count = row->count;
-	double start, took;
+	double took;
 
 	for (int i = 0; i < WARM_UP_CALLS; i++)
 		call(ring, 0, row->batch);
-	start = now_ns();
-	for (uint64_t first = 1; first <= count; first += row->batch)
+	start_watch();
+	for (uint64_t first = 1; first <= count; first += row->batch) {
+		double began = begin_call();
+
 		sum += call(ring, first, row->batch);
-	took = now_ns() - start;
+		end_call(began);
+	}
+	took = stop_watch();
 	if (sum != count * (count + 1) / 2)
-		errx(1, "%s: results were lost", row->name);
+		die("%s: results were lost", row->name);
 	return took / count;
 }
 
@@ -102,7 +102,7 @@ static void pin_together(struct io_uring *ring)
 	CPU_SET(sched_getcpu(), &cpu);
 	if (sched_setaffinity(0, sizeof(cpu), &cpu) ||
 	    io_uring_register_iowq_aff(ring, sizeof(cpu), &cpu))
-		errx(1, "cannot pin io_uring's worker");
+		die("cannot pin io_uring's worker");
 }
 
 /* Plain, or with one worker, or with that worker and the caller pinned to one CPU. */
@@ -112,13 +112,13 @@ static double time_io_uring(const struct row *row, const char *contestant)
 	struct io_uring ring;
 	double ns;
 
-	if (io_uring_queue_init(MAX_BATCH, &ring,
-				IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN))
-		errx(1, "io_uring is not available");
+	if (!have_io_uring())
+		return lacking("io_uring");
+	open_io_uring(&ring, MAX_BATCH);
 	if (!strcmp(contestant, "io_uring_same_cpu"))
 		pin_together(&ring);
 	if (strcmp(contestant, "io_uring") && io_uring_register_iowq_max_workers(&ring, one_worker))
-		errx(1, "cannot limit io_uring's workers");
+		die("cannot limit io_uring's workers");
 	ns = time_calls(row, call_io_uring, &ring);
 	io_uring_queue_exit(&ring);
 	return ns;
@@ -129,8 +129,7 @@ static double time_wsx(const struct row *row, const char *contestant)
 	struct wsx_ring ring;
 	double ns;
 
-	if (wsx_queue_init(MAX_BATCH, &ring, inline_nops ? WSX_SETUP_POLLED : 0))
-		errx(1, "wsx is not available");
+	open_wsx(&ring, MAX_BATCH, inline_nops ? WSX_SETUP_POLLED : 0);
 	ns = time_calls(row, strcmp(contestant, "wsx") ? call_wsx_ioctl : call_wsx_ring, &ring);
 	wsx_queue_exit(&ring);
 	return ns;
@@ -160,6 +159,6 @@ double run_nops(const struct row *row, const char *contestant)
 	chained = !strcmp(row->name, "graph.chain");
 	inline_nops = !strcmp(row->name, "graph.polled");
 	if (pthread_create(&thread, NULL, run_trial, &trial) || pthread_join(thread, NULL))
-		errx(1, "cannot start a thread");
+		die("cannot start a thread");
 	return trial.ns;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The native rows. Each contestant is a program that takes a workload's name,
- * runs it once to warm up and once more, and prints the answer and nanoseconds.
+ * The rows whose contestants are programs on the PATH. Each runs its workload to
+ * warm up and once more, and prints as run_program() expects.
  */
 
 #include <string.h>
@@ -27,8 +27,8 @@ static double run_part(const struct part *part, const char *contestant)
 {
 	int mode = !strcmp(contestant, "serial") || !strcmp(contestant, "continued");
 
-	return run_program(part->answer, "%s/fork-%s %s %s", directory, mode ? "wsx" : contestant,
-			   part->workload, mode ? contestant : "");
+	return run_program(part->answer, "fork-%s %s %s", mode ? "wsx" : contestant, part->workload,
+			   mode ? contestant : "");
 }
 
 double run_fork(const struct row *row, const char *contestant)
@@ -40,4 +40,27 @@ double run_fork(const struct row *row, const char *contestant)
 			ns += run_part(&parts[i], contestant);
 	}
 	return ns / row->count;
+}
+
+/* "tokio_one_thread" is a mode of peer-tokio, and so on. */
+static double run_runtime(const struct row *row, const char *family, const char *contestant)
+{
+	char program[32];
+
+	snprintf(program, sizeof(program), "%s-%.*s", family, (int)strcspn(contestant, "_"), contestant);
+	if (!have_program(program))
+		return lacking("%s, which 'make peers' builds", program);
+	return run_program(row->count, "%s %s %u %s", program, strchr(row->name, '.') + 1, row->count,
+			   contestant) / row->count;
+}
+
+double run_suite(const struct row *row, const char *contestant)
+{
+	return run_runtime(row, "suite", contestant);
+}
+
+double run_channel(const struct row *row, const char *contestant)
+{
+	return strcmp(contestant, "wsx") ? run_runtime(row, "peer", contestant) :
+					   run_module(row, contestant);
 }

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whole processes that hash a cached tree, or compress an archive of it. */
+/* sum.* and compress.*: whole processes, on cached files. */
 
-#include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,72 +13,156 @@
 
 #include "bench.h"
 
-static double time_process(const char * const *argv, const char *input)
-{
-	posix_spawn_file_actions_t files;
-	double start;
-	int status;
-	pid_t pid;
+#define MAX_WORDS 10
 
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_addopen(&files, 0, input, O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(&files, 1, "/tmp/sums",
-					 O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
-	start = now_ns();
-	if (posix_spawnp(&pid, argv[0], &files, NULL, (char **)argv, environ) ||
-	    waitpid(pid, &status, 0) != pid || status)
-		errx(1, "%s failed", argv[0]);
-	start = now_ns() - start;
-	posix_spawn_file_actions_destroy(&files);
-	return start;
-}
+/* A directory to run in. "tree" is the user's. */
+struct input {
+	const char *name;
+	unsigned int files;
+	size_t size;
+};
+
+static const struct input tree = { "tree", 0, 0 }, small = { "small", 1, 5000 },
+			  one = { "one", 1, 24 << 20 }, huge = { "huge", 4, 24 << 20 },
+			  tiny = { "tiny", 100000, 100 };
 
 /* The peer is handed the list of files. */
-double run_sum(const struct row *row, const char *contestant)
-{
-	static const char * const peer[] = { "xargs", "-0", "-P2", "-n800", "sha256sum", NULL };
-	static const char * const wsx[] = { "wsx", "sum", "-r", ".", NULL };
-	static bool prepared;
-	double ns;
+#define LIST(input)	"(cd " input " && find . -type f -print0) >list"
+#define XARGS(each)	"xargs", "-0", "-P", each
+#define TAR		"test -e tar || tar -cf tar -C tree ."
+/* The first output stands for the right one, since the peer's must match it too. */
+#define SAME_SUMS	"sort out >sorted; test -e expected || cp sorted expected; cmp sorted expected"
 
-	if (chdir(directory))
-		err(1, "%s", directory);
-	if (!prepared) {
-		shell("find . -type f -print0 >/tmp/files");
-		shell("/programs/xargs -0 /programs/sha256sum </tmp/files | sort >/tmp/expected");
+static const struct command {
+	const char *row;
+	const struct input *input;
+	bool runs_in_input, one_cpu;
+	const char *prepare, *stdin_path, *check;
+	const char *words[2][MAX_WORDS];	/* wsx's, and the peer's */
+} commands[] = {
+	{ "sum.tree", &tree, true, false, LIST("tree"), "list", SAME_SUMS,
+	  { { "wsx", "sum", "-r", "." }, { XARGS("-n800"), "sha256sum" } } },
+	{ "sum.small", &small, false, false, ":", "/dev/null", SAME_SUMS,
+	  { { "wsx", "sum", "small/0/0" }, { "sha256sum", "small/0/0" } } },
+	{ "sum.one", &one, false, false, ":", "/dev/null", SAME_SUMS,
+	  { { "wsx", "sum", "one/0/0" }, { "sha256sum", "one/0/0" } } },
+	{ "sum.input", &one, false, false, ":", "one/0/0", SAME_SUMS,
+	  { { "wsx", "sum" }, { "sha256sum" } } },
+	{ "sum.huge", &huge, true, false, LIST("huge"), "list", SAME_SUMS,
+	  { { "wsx", "sum", "-r", "." }, { XARGS("-n1"), "sha256sum" } } },
+	{ "sum.tiny", &tiny, true, false, LIST("tiny"), "list", SAME_SUMS,
+	  { { "wsx", "sum", "-r", "." }, { XARGS("-n5000"), "sha256sum" } } },
+	{ "sum.check", &tree, false, false,
+	  "wsx sum -r tree/ >sums && awk '{ print >(\"part.\" int(NR / 800)) }' sums && printf '%s\\0' part.* >list",
+	  "list", SAME_SUMS, { { "wsx", "sum", "-c", "sums" }, { XARGS("-n1"), "sha256sum", "-c" } } },
+	/* xxhsum's processes cut each other's lines, so of theirs only the length is compared. */
+	{ "sum.xxh64", &tree, true, false,
+	  LIST("tree") " && (cd tree && xargs -0 xxhsum -q) <list | sort >expected", "list",
+	  "if $peer; then test $(wc -c <out) = $(wc -c <expected); else sort out | cmp - expected; fi",
+	  { { "wsx", "sum", "-a", "xxh64", "-r", "." }, { XARGS("-n800"), "xxhsum", "-q" } } },
+	{ "compress.zstd", &tree, false, false, TAR, "/dev/null", "zstd -dc out | cmp - tar",
+	  { { "wsx", "compress", "-o-", "tar" }, { "zstd", "-qc", "-3", "-T0", "tar" } } },
+	{ "compress.one_cpu", &one, false, true, "head -c 4000000 one/0/0 >part", "/dev/null",
+	  "zstd -dc out | cmp - part",
+	  { { "wsx", "compress", "-o-", "part" }, { "zstd", "-qc", "-3", "--single-thread", "part" } } },
+	{ "compress.small", &small, false, false, ":", "/dev/null", "zstd -dc out | cmp - small/0/0",
+	  { { "wsx", "compress", "-o-", "small/0/0" }, { "zstd", "-qc", "-3", "small/0/0" } } },
+	{ "compress.lz4", &tree, false, false, TAR, "/dev/null", "lz4 -dc out | cmp - tar",
+	  { { "wsx", "compress", "--lz4", "-o-", "tar" }, { "lz4", "-qc", "tar" } } },
+};
+
+/* A thousand files to a directory. */
+static void make_input(const struct input *input)
+{
+	char *data = must(malloc(input->size + input->files)), path[64];
+
+	fill_with_text(data, input->size + input->files, 1);
+	mkdir(input->name, 0700);
+	for (unsigned int i = 0; i < input->files; i++) {
+		int fd, len = snprintf(path, sizeof(path), "%s/%u", input->name, i / 1000);
+
+		if (i % 1000 == 0)
+			mkdir(path, 0700);
+		snprintf(path + len, sizeof(path) - len, "/%u", i % 1000);
+		fd = open(path, O_WRONLY | O_CREAT, 0600);
+		if (fd < 0 || write(fd, data + i, input->size) != (ssize_t)input->size || close(fd))
+			die("cannot write the scratch files: %s", strerror(errno));
+		check_interruption();
 	}
-	prepared = true;
-	ns = time_process(strcmp(contestant, "wsx") ? peer : wsx, "/tmp/files");
-	shell("sort /tmp/sums | cmp - /tmp/expected");
-	return ns / row->count;
+	free(data);
 }
 
-/* The row's batch is the number of CPUs: one, or all. */
-double run_compress(const struct row *row, const char *contestant)
+static double time_process(const struct command *command, const char * const *words)
 {
-	const char * const peer[] = {
-		"zstd", "-q", "-3", row->batch == 1 ? "--single-thread" : "-T0", "/tmp/tar", NULL
-	};
-	static const char * const wsx[] = { "wsx", "compress", "/tmp/tar", NULL };
-	bool is_peer = strcmp(contestant, "wsx");
-	static off_t sizes[2];
-	cpu_set_t all, one = {};
+	const char *argv[MAX_WORDS];
+	posix_spawn_file_actions_t files;
+	char parallel[16];
+	cpu_set_t all, first = {};
+	int status, cpu = 0;
+	double took;
+	pid_t pid;
+
+	sched_getaffinity(0, sizeof(all), &all);
+	snprintf(parallel, sizeof(parallel), "-P%d", CPU_COUNT(&all));
+	for (int i = 0; i < MAX_WORDS; i++)
+		argv[i] = words[i] && !strcmp(words[i], "-P") ? parallel : words[i];
+	while (!CPU_ISSET(cpu, &all))
+		cpu++;
+	CPU_SET(cpu, &first);
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_addopen(&files, 0, command->stdin_path, O_RDONLY, 0);
+	posix_spawn_file_actions_addopen(&files, 1, "out", O_WRONLY | O_CREAT | O_APPEND, 0600);
+	if (command->runs_in_input)
+		posix_spawn_file_actions_addchdir_np(&files, command->input->name);
+	unlink("out");
+
+	sched_setaffinity(0, sizeof(all), command->one_cpu ? &first : &all);
+	start_watch();
+	if (posix_spawnp(&pid, argv[0], &files, NULL, (char **)argv, environ) ||
+	    waitpid(pid, &status, 0) != pid || status)
+		die("%s: %s failed", command->row, argv[0]);
+	took = stop_watch();
+	sched_setaffinity(0, sizeof(all), &all);
+	posix_spawn_file_actions_destroy(&files);
+	return took;
+}
+
+static void check_size(bool is_peer)
+{
+	static long long sizes[2];
 	struct stat st;
+
+	sizes[is_peer] = stat("out", &st) ? 0 : st.st_size;
+	if (is_peer && sizes[0] > 1.03 * sizes[1])
+		die("wsx wrote %lld bytes and zstd %lld", sizes[0], sizes[1]);
+}
+
+double run_tool(const struct row *row, const char *contestant)
+{
+	static const struct command *prepared;
+	const struct command *command = commands;
+	const char *peer = row->contestants[1];
+	bool is_peer = contestant == peer;
 	double ns;
 
-	if (chdir(directory))
-		err(1, "%s", directory);
-	shell("rm -f /tmp/tar.zst; test -e /tmp/tar || tar -cf /tmp/tar .");
-	CPU_SET(0, &one);
-	if (sched_getaffinity(0, sizeof(all), &all) ||
-	    (row->batch == 1 && sched_setaffinity(0, sizeof(one), &one)))
-		err(1, "affinity");
-	ns = time_process(is_peer ? peer : wsx, "/dev/null");
-	sched_setaffinity(0, sizeof(all), &all);
-
-	shell("zstd -dc /tmp/tar.zst | cmp - /tmp/tar");
-	sizes[is_peer] = stat("/tmp/tar.zst", &st) ? 0 : st.st_size;
-	if (is_peer && sizes[0] > 1.03 * sizes[1])
-		errx(1, "wsx wrote %lld bytes and zstd %lld", (long long)sizes[0], (long long)sizes[1]);
-	return ns / row->count;
+	while (strcmp(command->row, row->name))
+		command++;
+	if (command != prepared) {
+		peer += strncmp(peer, "xargs_", 6) ? 0 : 6;
+		if (!have_program(peer))
+			return lacking("%s", peer);
+		if (strcmp(peer, "sha256sum") && access("/sys/module/wsx_codecs", F_OK))
+			return lacking("the codecs: sudo modprobe wsx_codecs");
+		if (command->input == &tree && access("tree/", R_OK))
+			return lacking("a directory to read: name one with --tree");
+		if (access(command->input->name, F_OK))
+			make_input(command->input);
+		shell("rm -f expected; %s && sync -f .", command->prepare);
+		prepared = command;
+	}
+	ns = time_process(command, command->words[is_peer]);
+	shell("peer=%s; %s", is_peer ? "true" : "false", command->check);
+	if (!strcmp(row->name, "compress.zstd"))
+		check_size(is_peer);
+	return ns;
 }

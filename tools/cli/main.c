@@ -19,6 +19,7 @@ static const struct command {
 	{ "top", "show them live", top_main },
 	{ "trace", "write a timeline of what runs during a command", trace_main },
 	{ "doctor", "watch, and say what holds the tasks up", doctor_main },
+	{ "bench", "time wsx against its peers on this machine", bench_main },
 	{}
 };
 

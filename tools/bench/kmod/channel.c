@@ -1,112 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* sync.mutex and sync.channel. */
+/* sync.channel, whose peers are programs. */
 
-#include <linux/completion.h>
-#include <linux/mutex.h>
 #include <linux/vmalloc.h>
 #include <wsx/sync.h>
 
 #include "bench.h"
 
-#define LOCKERS	1000
-#define PAIRS	1000
-
-static DECLARE_COMPLETION(finished);
-static atomic_t unfinished;
-
-static void finish(void)
-{
-	if (atomic_dec_and_test(&unfinished))
-		complete(&finished);
-}
-
-static s64 wait_since(u64 start)
-{
-	u64 took;
-
-	wait_for_completion(&finished);
-	took = ktime_get_ns() - start;
-	bench_peers_flush();
-	return took;
-}
-
-/* Each turn locks, adds to the total, unlocks, and queues the next behind the others. */
-struct locker {
-	struct wsx_waiter waiter;
-	struct work_struct work;
-	struct workqueue_struct *queue;
-	unsigned int turns;
-	bool parked;
-};
-
-static struct wsx_mutex wsx_lock;
-static DEFINE_MUTEX(kernel_lock);
-static unsigned int total;
-
-static void locker_task(struct wsx_task *task)
-{
-	struct locker *locker = container_of(task, struct locker, waiter.task);
-
-	if (!locker->parked) {
-		locker->parked = true;
-		if (!wsx_mutex_lock_or_park(&wsx_lock, &locker->waiter))
-			return;
-	}
-	locker->parked = false;
-	total++;
-	wsx_mutex_unlock(&wsx_lock);
-	if (--locker->turns)
-		wsx_yield(wsx_system, task);
-	else
-		finish();
-}
-
-static void locker_work(struct work_struct *work)
-{
-	struct locker *locker = container_of(work, struct locker, work);
-
-	mutex_lock(&kernel_lock);
-	total++;
-	mutex_unlock(&kernel_lock);
-	if (--locker->turns)
-		queue_work(locker->queue, work);
-	else
-		finish();
-}
-
-s64 bench_mutex(enum bench_contestant who, unsigned int count)
-{
-	struct locker *lockers, *locker;
-	unsigned int cpu = 0;
-	s64 took;
-
-	if (count % LOCKERS)
-		return -EINVAL;
-	lockers = vcalloc(LOCKERS, sizeof(*lockers));
-	if (!lockers)
-		return -ENOMEM;
-	wsx_mutex_init(&wsx_lock);
-	total = 0;
-	atomic_set(&unfinished, LOCKERS);
-
-	took = ktime_get_ns();
-	for (locker = lockers; locker < lockers + LOCKERS; locker++) {
-		locker->turns = count / LOCKERS;
-		if (who == BENCH_WSX) {
-			wsx_waiter_init(&locker->waiter, wsx_system, locker_task);
-			wsx_spawn(wsx_system, &locker->waiter.task);
-			continue;
-		}
-		locker->queue = who == BENCH_PERCPU ? bench_percpu : bench_unbound;
-		INIT_WORK(&locker->work, locker_work);
-		cpu = cpumask_next(cpu, cpu_online_mask);
-		cpu = cpu < nr_cpu_ids ? cpu : cpumask_first(cpu_online_mask);
-		queue_work_on(cpu, locker->queue, &locker->work);
-	}
-	took = wait_since(took);
-	vfree(lockers);
-	return total == count ? took : -EBADE;
-}
+#define PAIRS 1000
 
 /* Receives a number, and sends the next to its partner. */
 struct player {
@@ -125,14 +25,14 @@ static void play(struct wsx_task *task)
 		player->last = (unsigned long)player->waiter.item;
 		WARN_ON(wsx_channel_try_send(&player->partner->channel, player->waiter.item + 1));
 		if (!--player->turns) {
-			finish();
+			bench_finish();
 			return;
 		}
 	} while (!wsx_channel_recv_or_park(&player->channel, &player->waiter));
 }
 
 /* @count is the number of messages. */
-s64 bench_channel(unsigned int count)
+s64 bench_channel(const char *row, enum bench_contestant who, unsigned int count)
 {
 	unsigned long i, sum = 0, turns = count / (2 * PAIRS);
 	struct player *players;
@@ -143,9 +43,9 @@ s64 bench_channel(unsigned int count)
 	players = vcalloc(2 * PAIRS, sizeof(*players));
 	if (!players)
 		return -ENOMEM;
-	atomic_set(&unfinished, 2 * PAIRS);
+	bench_expect(2 * PAIRS);
 
-	took = ktime_get_ns();
+	bench_start();
 	for (i = 0; i < 2 * PAIRS; i++) {
 		players[i].partner = &players[i ^ 1];
 		players[i].turns = turns;
@@ -155,7 +55,9 @@ s64 bench_channel(unsigned int count)
 		if (i % 2)
 			WARN_ON(wsx_channel_try_send(&players[i].channel, NULL));
 	}
-	took = wait_since(took);
+	bench_await();
+	took = bench_stop();
+	bench_peers_flush();
 	for (i = 0; i < 2 * PAIRS; i += 2)
 		sum += players[i].last + 1;
 	vfree(players);

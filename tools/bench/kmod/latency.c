@@ -5,7 +5,6 @@
  */
 
 #include <linux/hash.h>
-#include <linux/sort.h>
 #include <linux/vmalloc.h>
 #include <wsx/executor.h>
 
@@ -20,18 +19,16 @@ struct probe {
 
 static DEFINE_PER_CPU(struct hrtimer, sources);
 static DEFINE_PER_CPU(struct wsx_task, long_tasks);
-static DECLARE_COMPLETION(finished);
 static struct wsx_executor *target;	/* or NULL for the workqueue */
 static struct probe *probes;
 static unsigned int nr_probes;
-static atomic_t queued, started;
+static atomic_t queued;
 static bool loaded;
 
 static void note_start(struct probe *probe)
 {
 	probe->ns = ktime_get_ns() - probe->ns;
-	if (atomic_inc_return(&started) == nr_probes)
-		complete(&finished);
+	bench_finish();
 }
 
 static void probe_task(struct wsx_task *task)
@@ -92,8 +89,11 @@ static void compute_5ms(unsigned int step_us)
 static void long_task(struct wsx_task *task)
 {
 	compute_5ms(10);
-	if (READ_ONCE(loaded))
+	/* Pairs with bench_latency(). */
+	if (smp_load_acquire(&loaded))
 		wsx_yield(wsx_system, task);
+	else
+		bench_finish();
 }
 
 static void start_long_task(void *unused)
@@ -109,28 +109,20 @@ static int hog(void *step_us)
 	return 0;
 }
 
-static int by_wait(const void *a, const void *b)
-{
-	const struct probe *x = a, *y = b;
-
-	return (x->ns > y->ns) - (x->ns < y->ns);
-}
-
 /* Returns the 99th percentile, @count times over, since the caller divides. */
 s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count)
 {
 	bool isolate = str_has_prefix(row, "isolate.");
 	unsigned long hog_step_us = strcmp(row, "weights.polite") ? 1000 : 10;
 	struct task_struct *foreigner = NULL;
-	unsigned int cpu;
-	s64 p99;
+	unsigned int cpu, i;
 
 	probes = vcalloc(count, sizeof(*probes));
 	if (!probes)
 		return -ENOMEM;
 	nr_probes = count;
 	atomic_set(&queued, 0);
-	atomic_set(&started, 0);
+	bench_expect(count);
 	target = who == BENCH_HIGHPRI ? NULL : who == BENCH_UNWEIGHTED ? bench_unweighted :
 		 who == BENCH_WSX && isolate ? wsx_highpri : wsx_system;
 	WRITE_ONCE(loaded, true);
@@ -144,18 +136,24 @@ s64 bench_latency(const char *row, enum bench_contestant who, unsigned int count
 		return PTR_ERR(foreigner);
 	}
 
+	bench_start();
 	on_each_cpu(start_source, NULL, true);
-	wait_for_completion(&finished);
+	bench_await();
+	bench_stop();
 	for_each_online_cpu(cpu)
 		hrtimer_cancel(per_cpu_ptr(&sources, cpu));
-	WRITE_ONCE(loaded, false);
+	bench_expect(num_online_cpus());
+	/* The long tasks count down only after that. */
+	smp_store_release(&loaded, false);
 	if (foreigner)
 		kthread_stop(foreigner);
-	wsx_executor_drain(wsx_system);
+	else
+		bench_await();
 	bench_peers_flush();
 
-	sort(probes, count, sizeof(*probes), by_wait, NULL);
-	p99 = probes[count - 1 - count / 100].ns;
+	for (i = 0; i < count; i++)
+		bench_note_call(probes[i].ns);
+	bench_sum_up_calls();
 	vfree(probes);
-	return p99 * count;
+	return bench_meter.p99 * count;
 }

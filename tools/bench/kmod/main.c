@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kernel half of the benchmark. Writing "ROW CONTESTANT COUNT" to the
- * parameter "run" does one run, and reading "ns" gives its time.
+ * The kernel half of "wsx bench". Writing "ROW CONTESTANT COUNT SAMPLING" to the
+ * parameter "run" does one run. Reading it gives the result, and then the meter.
  */
 
+#include <linux/cpu.h>
 #include <linux/module.h>
 #include <linux/string.h>
 
 #include "bench.h"
 
+#define BENCH_MAX_COUNT BIT(24)
+
 static const char * const bench_names[BENCH_CONTESTANTS] = {
 	[BENCH_SERIAL]		= "serial",
+	[BENCH_CALLER]		= "caller",
 	[BENCH_WSX]		= "wsx",
 	[BENCH_PERCPU]		= "percpu_workqueue",
 	[BENCH_UNBOUND]		= "unbound_workqueue",
+	[BENCH_ORDERED]		= "ordered_workqueue",
 	[BENCH_KTHREAD]		= "kthread_worker",
 	[BENCH_KTHREAD_FAR]	= "far_kthread_worker",
 	[BENCH_HIGHPRI]		= "highpri_workqueue",
@@ -21,75 +26,116 @@ static const char * const bench_names[BENCH_CONTESTANTS] = {
 	[BENCH_UNWEIGHTED]	= "weights_off",
 };
 
-static unsigned long ns;
-module_param(ns, ulong, 0400);
+#define WSX_OR(who)	(BIT(BENCH_WSX) | BIT(BENCH_##who))
+#define WORKQUEUES	(WSX_OR(PERCPU) | WSX_OR(UNBOUND))
+#define EXECUTORS	(WORKQUEUES | WSX_OR(KTHREAD) | WSX_OR(KTHREAD_FAR))
+
+/* The first whose prefix fits runs the row. */
+static const struct bench_family {
+	const char *prefix;
+	bench_fn *run;
+	unsigned long contestants;
+} bench_families[] = {
+	{ "spawn.2us", bench_spawn, EXECUTORS | WSX_OR(SERIAL) },
+	{ "spawn.", bench_spawn, EXECUTORS },
+	{ "block.", bench_spawn, EXECUTORS },
+	{ "fork.", bench_spawn, EXECUTORS },
+	{ "task.strand", bench_tasks, EXECUTORS | WSX_OR(ORDERED) },
+	{ "task.", bench_tasks, EXECUTORS },
+	{ "group.", bench_tasks, EXECUTORS },
+	{ "loop.", bench_loop, WORKQUEUES | WSX_OR(SERIAL) | WSX_OR(CALLER) },
+	{ "sort.", bench_sort, WSX_OR(CALLER) },
+	{ "pipeline.", bench_pipeline, WSX_OR(UNBOUND) | WSX_OR(CALLER) },
+	{ "timer.", bench_timers, WSX_OR(PERCPU) },
+	{ "sync.channel", bench_channel, WSX_OR(WSX) },
+	{ "sync.cond", bench_cond, WORKQUEUES },
+	{ "sync.", bench_locks, WORKQUEUES },
+	{ "thread.cond", bench_cond, WORKQUEUES },
+	{ "thread.", bench_threads, WSX_OR(CALLER) },
+	{ "isolate.", bench_latency, WSX_OR(SHARED) | WSX_OR(HIGHPRI) },
+	{ "weights.", bench_latency, WSX_OR(UNWEIGHTED) },
+	{ "wq.", bench_layer, WORKQUEUES | WSX_OR(ORDERED) },
+	{}
+};
 
 static bool bench_ready;
-unsigned int bench_steps_per_us;
+static s64 bench_result;
 
-noinline void bench_compute(unsigned int steps)
+static s64 bench_run_row(const char *row, enum bench_contestant who, unsigned int count)
 {
-	u64 x = steps;
+	const struct bench_family *family = bench_families;
 
-	while (steps--)
-		x = x * 6364136223846793005 + (x >> 7);
-	barrier_data(x);
+	while (family->prefix && !str_has_prefix(row, family->prefix))
+		family++;
+	if (!(family->contestants & BIT(who)))
+		return -EINVAL;
+	if (!bench_peers_cover_cpus())
+		return -ESTALE;
+	bench_calibrate();
+	bench_peers_tune(str_has_prefix(row, "block."));
+	return family->run(row, who, count);
 }
 
-static void calibrate(void)
-{
-	u64 start, best = U64_MAX;
-	unsigned int i;
-
-	for (i = 0; i < 50; i++) {
-		start = ktime_get_ns();
-		bench_compute(100000);
-		best = min(best, ktime_get_ns() - start);
-	}
-	bench_steps_per_us = div64_u64(100000ULL * 1000, best);
-}
-
+/* The parameters' lock keeps runs apart. */
 static int bench_run(const char *request, const struct kernel_param *param)
 {
+	unsigned int count, sampling;
 	char row[32], name[32];
-	unsigned int count;
-	s64 result;
 	int who;
 
-	if (!bench_ready || sscanf(request, "%31s %31s %u", row, name, &count) != 3 || !count)
+	if (sscanf(request, "%31s %31s %u %u", row, name, &count, &sampling) != 4 || !count ||
+	    count > BENCH_MAX_COUNT)
 		return -EINVAL;
 	who = match_string(bench_names, BENCH_CONTESTANTS, name);
 	if (who < 0)
 		return who;
-	if (!bench_steps_per_us)
-		calibrate();
-	bench_peers_tune(str_has_prefix(row, "block."));
-	if (str_has_prefix(row, "loop."))
-		result = bench_loop(row, who, count);
-	else if (str_has_prefix(row, "timer."))
-		result = bench_timers(who, count);
-	else if (str_has_prefix(row, "wq."))
-		result = bench_layer(row, who, count);
-	else if (!strcmp(row, "sync.mutex"))
-		result = bench_mutex(who, count);
-	else if (!strcmp(row, "sync.channel"))
-		result = bench_channel(count);
-	else if (str_has_prefix(row, "isolate.") || str_has_prefix(row, "weights."))
-		result = bench_latency(row, who, count);
-	else
-		result = bench_spawn(row, who, count);
-	ns = result;
-	return min_t(s64, result, 0);
+	/* Pairs with bench_init(). A parameter can be written until after the exit function. */
+	if (!smp_load_acquire(&bench_ready) || !try_module_get(THIS_MODULE))
+		return -ENODEV;
+	bench_meter = (struct bench_meter){ .sampling = sampling };
+	cpu_hotplug_disable();
+	bench_result = bench_run_row(row, who, count);
+	cpu_hotplug_enable();
+	bench_sum_up_calls();
+	module_put(THIS_MODULE);
+	return min_t(s64, bench_result, 0);
 }
 
-static const struct kernel_param_ops bench_run_ops = { .set = bench_run };
-module_param_cb(run, &bench_run_ops, NULL, 0200);
+static int bench_show_result(char *text, const struct kernel_param *param)
+{
+	return sysfs_emit(text, "%lld %llu %llu %llu %llu\n", bench_result, bench_meter.wall_ns,
+			  bench_meter.busy_ns, bench_meter.p50, bench_meter.p99);
+}
+
+static const struct kernel_param_ops bench_run_ops = { .set = bench_run, .get = bench_show_result };
+module_param_cb(run, &bench_run_ops, NULL, 0600);
+
+static int bench_refuse(const char *text, const struct kernel_param *param)
+{
+	return -EPERM;
+}
+
+static int bench_show_busy(char *text, const struct kernel_param *param)
+{
+	return sysfs_emit(text, "%llu\n", bench_busy_ns());
+}
+
+static const struct kernel_param_ops bench_busy_ops = {
+	.set = bench_refuse,
+	.get = bench_show_busy,
+};
+
+module_param_cb(busy_ns, &bench_busy_ops, NULL, 0400);
 
 static int __init bench_init(void)
 {
-	int err = bench_peers_init();
+	int err;
 
-	bench_ready = !err;
+	cpu_hotplug_disable();
+	err = bench_peers_init();
+	cpu_hotplug_enable();
+	/* Pairs with bench_run(). */
+	smp_store_release(&bench_ready, !err);
 	return err;
 }
 module_init(bench_init);

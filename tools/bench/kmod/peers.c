@@ -6,8 +6,8 @@
 #include "bench.h"
 #include "compat.h"
 
-struct workqueue_struct *bench_percpu, *bench_unbound, *bench_highpri;
-struct wsx_executor *bench_unweighted;
+struct workqueue_struct *bench_percpu, *bench_unbound, *bench_ordered, *bench_highpri;
+struct wsx_executor *bench_private, *bench_unweighted;
 DEFINE_PER_CPU(struct kthread_worker *, bench_kthread);
 struct kthread_worker *bench_far_kthread;
 
@@ -23,8 +23,12 @@ void bench_peers_exit(void)
 		destroy_workqueue(bench_percpu);
 	if (bench_unbound)
 		destroy_workqueue(bench_unbound);
+	if (bench_ordered)
+		destroy_workqueue(bench_ordered);
 	if (bench_highpri)
 		destroy_workqueue(bench_highpri);
+	if (!IS_ERR_OR_NULL(bench_private))
+		wsx_executor_destroy(bench_private);
 	if (!IS_ERR_OR_NULL(bench_unweighted))
 		wsx_executor_destroy(bench_unweighted);
 }
@@ -37,9 +41,12 @@ int bench_peers_init(void)
 
 	bench_percpu = alloc_workqueue("bench_percpu", WQ_PERCPU, WQ_MAX_ACTIVE);
 	bench_unbound = alloc_workqueue("bench_unbound", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	bench_ordered = alloc_ordered_workqueue("bench_ordered", 0);
 	bench_highpri = alloc_workqueue("bench_highpri", WQ_PERCPU | WQ_HIGHPRI, WQ_MAX_ACTIVE);
+	bench_private = wsx_executor_create("bench", NULL);
 	bench_unweighted = wsx_executor_create("unweighted", &unweighted);
-	if (!bench_percpu || !bench_unbound || !bench_highpri || IS_ERR(bench_unweighted))
+	if (!bench_percpu || !bench_unbound || !bench_ordered || !bench_highpri ||
+	    IS_ERR(bench_private) || IS_ERR(bench_unweighted))
 		goto fail;
 	for_each_online_cpu(cpu) {
 		worker = kthread_run_worker_on_cpu(cpu, 0, "bench_kthread/%u");
@@ -52,6 +59,25 @@ int bench_peers_init(void)
 fail:
 	bench_peers_exit();
 	return -ENOMEM;
+}
+
+/* Not if a CPU has come online since the module was loaded. */
+bool bench_peers_cover_cpus(void)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		if (!per_cpu(bench_kthread, cpu))
+			return false;
+	}
+	return true;
+}
+
+/* NULL if @who is no workqueue. */
+struct workqueue_struct *bench_workqueue(enum bench_contestant who)
+{
+	return who == BENCH_PERCPU ? bench_percpu : who == BENCH_UNBOUND ? bench_unbound :
+	       who == BENCH_ORDERED ? bench_ordered : NULL;
 }
 
 /* For items that sleep, as many threads as wsx has. For others, more than CPUs only cost. */
@@ -71,8 +97,10 @@ void bench_peers_flush(void)
 
 	wsx_synchronize(wsx_system);
 	wsx_synchronize(wsx_highpri);
+	wsx_synchronize(bench_private);
 	wsx_synchronize(bench_unweighted);
 	flush_workqueue(bench_highpri);
+	flush_workqueue(bench_ordered);
 	flush_workqueue(bench_percpu);
 	flush_workqueue(bench_unbound);
 	for_each_online_cpu(cpu)

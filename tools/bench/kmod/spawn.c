@@ -141,8 +141,10 @@ static __always_inline void produce_as(enum bench_contestant who, unsigned int f
 {
 	bool paced = run.shape >= SHAPE_ROUNDTRIP;
 	void *item = item_at(who, from), *burst_end;
+	u64 began;
 
 	while (from < to) {
+		began = paced && run.shape != SHAPE_TRICKLE ? bench_begin_call() : 0;
 		from = min(from + (paced ? 1 : 1024), to);
 		for (burst_end = item_at(who, from); item < burst_end; item += item_size(who)) {
 			if (who == BENCH_SERIAL)
@@ -156,6 +158,7 @@ static __always_inline void produce_as(enum bench_contestant who, unsigned int f
 			usleep_range(1000, 1000);
 		else
 			cond_resched();
+		bench_end_call(began);
 	}
 }
 
@@ -174,12 +177,15 @@ static void produce_in_groups(unsigned int from, unsigned int to)
 {
 	struct wsx_group group;
 	struct item_job one;
+	u64 began;
 
 	for (; from < to; from++) {
+		began = bench_begin_call();
 		one.item = item_at(BENCH_WSX, from);
 		wsx_group_init(&group, wsx_system);
 		wsx_group_spawn(&group, &one.job, run_item_job);
 		wsx_group_wait(&group);
+		bench_end_call(began);
 	}
 }
 
@@ -282,18 +288,20 @@ static s64 measure(void)
 			  run.who == BENCH_SERIAL;
 	unsigned int wanted = everywhere ? num_online_cpus() : 1, started, i;
 	unsigned int target = count_finished() + run.count;
-	u64 (*clock)(void) = run.shape == SHAPE_TRICKLE ? cpu_used : ktime_get_ns;
-	u64 start, took;
+	u64 used, took;
 
 	started = start_producers(wanted, everywhere || run.shape > SHAPE_CHAIN ? run.count : 1);
 	msleep(20);
-	start = clock();
+	used = cpu_used();
+	bench_start();
 	complete_all(&go);
 	for (i = 0; i < started; i++)
 		wait_for_completion(&produced);
 	if (started == wanted)
 		await_finished(target);
-	took = clock() - start;
+	took = bench_stop();
+	if (run.shape == SHAPE_TRICKLE)
+		took = cpu_used() - used;
 
 	for (i = 0; i < started; i++)
 		kthread_stop_put(per_cpu(producers, cpumask_nth(i, cpu_online_mask)).thread);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* timer.churn: arms timeouts of 1 to 60 s, then cancels them all. */
+/*
+ * timer.churn arms timeouts of 1 to 60 s, then cancels them all. timer.fire lets
+ * those of 1 to 60 ms run, and is the CPU time that this takes.
+ */
 
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
@@ -9,24 +12,22 @@
 
 static void timer_fired(struct wsx_timer *timer)
 {
+	bench_finish();
 }
 
 static void work_fired(struct work_struct *work)
 {
+	bench_finish();
 }
 
-static unsigned int delay_s(unsigned int index)
-{
-	return 1 + hash_32(index, 16) % 60;
-}
-
-s64 bench_timers(enum bench_contestant who, unsigned int count)
+s64 bench_timers(const char *row, enum bench_contestant who, unsigned int count)
 {
 	void *memory = vmalloc(array_size(count, max(sizeof(struct wsx_timer),
 						     sizeof(struct delayed_work))));
+	bool fire = !strcmp(row, "timer.fire");
 	struct delayed_work *works = memory;
 	struct wsx_timer *timers = memory;
-	unsigned int i, cancelled = 0;
+	unsigned int i, ms, cancelled = 0;
 	u64 took;
 
 	if (!memory)
@@ -38,21 +39,27 @@ s64 bench_timers(enum bench_contestant who, unsigned int count)
 			INIT_DELAYED_WORK(&works[i], work_fired);
 	}
 
-	took = ktime_get_ns();
+	bench_expect(count + 1);
+	bench_start();
 	for (i = 0; i < count; i++) {
+		ms = (1 + hash_32(i, 16) % 60) * (fire ? 1 : MSEC_PER_SEC);
 		if (who == BENCH_WSX)
-			wsx_timer_start(&timers[i], (u64)delay_s(i) * NSEC_PER_SEC);
+			wsx_timer_start(&timers[i], (u64)ms * NSEC_PER_MSEC);
 		else
-			queue_delayed_work(bench_percpu, &works[i], delay_s(i) * HZ);
+			queue_delayed_work(bench_percpu, &works[i], DIV_ROUND_UP(ms * HZ, MSEC_PER_SEC));
 	}
-	for (i = 0; i < count; i++)
+	for (i = 0; i < count && !fire; i++)
 		cancelled += who == BENCH_WSX ? wsx_timer_cancel(&timers[i]) :
 						cancel_delayed_work(&works[i]);
-	took = ktime_get_ns() - took;
+	if (fire) {
+		bench_finish();
+		bench_await();
+	}
+	took = bench_stop();
 
 	for (i = 0; i < count && cancelled != count && who == BENCH_WSX; i++)
 		wsx_timer_cancel_sync(&timers[i]);
 	bench_peers_flush();
 	vfree(memory);
-	return cancelled == count ? took : -EBADE;
+	return fire ? bench_meter.busy_ns : cancelled == count ? took : -EBADE;
 }
