@@ -39,6 +39,8 @@ struct wsx_host {
 	bool left;
 };
 
+/* The most that &wsx_host.recall may have. */
+#define WSX_RECALL (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
 /* After a thread could not be started. */
 #define WSX_RETRY_JIFFIES (HZ / 10)
 
@@ -140,6 +142,12 @@ static __always_inline unsigned long wsx_host_jiffies(void)
 static __always_inline unsigned long wsx_host_should_yield(const struct wsx_host *host)
 {
 	return read_thread_flags() & (host->recall | _TIF_NEED_RESCHED);
+}
+
+/* Cheaper, and not zero whenever that is not. */
+static __always_inline unsigned long wsx_host_may_yield(void)
+{
+	return read_thread_flags() & (WSX_RECALL | _TIF_NEED_RESCHED);
 }
 
 /* Whether spinning would keep anything else from this CPU. */

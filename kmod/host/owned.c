@@ -15,8 +15,6 @@
 #include "host/service.h"
 #include "sched/sched.h"
 
-#define WSX_RECALL (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
-
 static bool wsx_same_cgroups(struct task_struct *a, struct task_struct *b)
 {
 #ifdef CONFIG_CGROUPS

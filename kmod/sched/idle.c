@@ -151,10 +151,14 @@ void wsx_tick_alarm(struct wsx_lazy_alarm *alarm)
 {
 	struct wsx_p *p = container_of(alarm, struct wsx_p, tick_alarm);
 	int state = cmpxchg(&p->state, WSX_P_SUMMONED, WSX_P_CALLED);
+	bool backlog = !wsx_queue_empty(&p->queue);
 
 	if (state == WSX_P_SUMMONED)
 		atomic_dec_return(&p->ex->nr_searching);
-	if (state == WSX_P_SUMMONED || state == WSX_P_CALLED)
+	/* For wsx_add_to_backlog(). */
+	if (backlog)
+		wsx_stock(p);
+	if (backlog || state == WSX_P_SUMMONED || state == WSX_P_CALLED)
 		wsx_hand_over(p->ex);
 	if (state == WSX_P_ACTIVE)
 		wsx_check_worker(p);

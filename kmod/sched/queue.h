@@ -53,11 +53,17 @@ static __always_inline void wsx_queue_publish(struct wsx_queue *q, unsigned long
 	smp_store_release(&q->tail, q->tail + count);
 }
 
+/* Owner only; never too low. */
+static __always_inline unsigned long wsx_queue_len(struct wsx_queue *q)
+{
+	/* Pairs with the swap in wsx_queue_steal(): the thief has read its slots. */
+	return q->tail - smp_load_acquire(&q->head);
+}
+
 /* Owner only. Fails if the queue is full. */
 static __always_inline bool wsx_queue_push(struct wsx_queue *q, struct wsx_task *task)
 {
-	/* Pairs with the swap in wsx_queue_steal(): the thief has read its slots. */
-	if (unlikely(q->tail - smp_load_acquire(&q->head) == WSX_QUEUE_SIZE))
+	if (unlikely(wsx_queue_len(q) == WSX_QUEUE_SIZE))
 		return false;
 	wsx_queue_stage(q, 0, task);
 	wsx_queue_publish(q, 1);

@@ -64,18 +64,26 @@ static void wsx_tick(struct wsx_p *p, bool new_jiffy)
 		clear_bit(p->index, p->ex->parked);
 }
 
-/* @streak is how many more tasks may come from the slot ahead of the queue. */
-static __always_inline struct wsx_task *wsx_take_local(struct wsx_p *p, unsigned int *streak)
+/*
+ * @streak is how many more tasks may come from the slot ahead of the queue.
+ * @alone says that no thief was about after the last task had ended.
+ */
+static __always_inline struct wsx_task *wsx_take_local(struct wsx_p *p, unsigned int *streak,
+						       bool alone)
 {
-	struct wsx_task *task;
+	struct wsx_task *next = READ_ONCE(p->next), *task;
 
-	if (!READ_ONCE(p->next) || !(*streak)--) {
+	if (!next || !(*streak)--) {
 		*streak = WSX_NEXT_STREAK;
 		task = wsx_queue_pop(&p->queue);
-		if (task || !READ_ONCE(p->next))
+		if (task || !next)
 			return task;
 	}
-	return wsx_take_next(p) ?: wsx_queue_pop(&p->queue);
+	if (!alone)
+		return wsx_take_next(p) ?: wsx_queue_pop(&p->queue);
+	wsx_race_point();
+	WRITE_ONCE(p->next, NULL);
+	return next;
 }
 
 static noinline void wsx_call_traced(struct wsx_worker *w, struct wsx_task *task)
@@ -87,10 +95,11 @@ static noinline void wsx_call_traced(struct wsx_worker *w, struct wsx_task *task
 	trace_wsx_end(w->p->ex->id, w->p->cpu, number, task, w->fn);
 }
 
-static __always_inline void wsx_run_task(struct wsx_worker *w, struct wsx_task *task)
+/* @turn is the worker's. */
+static __always_inline void wsx_run_task(struct wsx_worker *w, struct wsx_task *task,
+					 unsigned long turn)
 {
 	void (*fn)(struct wsx_task *) = task->fn;
-	unsigned long turn = w->turn;
 
 	WRITE_ONCE(w->fn, fn);
 	/* Pairs with wsx_take_over(). */
@@ -125,34 +134,34 @@ static noinline void wsx_unpause(struct wsx_p *p)
 	preempt_enable();
 }
 
-/* Runs tasks until the next fairness tick, or anything rarer. Returns false to park. */
-static __always_inline bool wsx_run_period(struct wsx_worker *w, struct wsx_p *p)
+/* Not zero if anything rare has happened, so that it all costs one branch. */
+static __always_inline unsigned long wsx_disturbed(struct wsx_worker *w, struct wsx_p *p,
+						   unsigned long jiffy)
 {
-	unsigned int budget = p->budget, streak = p->streak, owed = p->owed;
-	unsigned long jiffy = p->tick_jiffies;
-	struct wsx_task *task;
+	barrier();
+	return (unsigned long)READ_ONCE(w->claim) | (jiffy ^ wsx_host_jiffies()) |
+	       wsx_host_may_yield() | atomic_read_acquire(&p->next_thieves);
+}
+
+/* Runs @task, and local ones after it until @budget is spent or anything rarer. */
+static __always_inline void wsx_run_tasks(struct wsx_worker *w, struct wsx_p *p,
+					  struct wsx_task *task, unsigned int budget)
+{
+	unsigned long jiffy = p->tick_jiffies, turn = w->turn;
+	u64 first = p->count.tasks, tasks = first;
+	unsigned int streak = p->streak;
 
 	do {
-		task = NULL;
-		if (unlikely(owed)) {
-			task = wsx_take_owed(p);
-			owed = p->owed;
-		}
-		task = task ?: wsx_take_local(p, &streak) ?: wsx_search(p);
-		if (!task)
-			return false;
-		wsx_count(p, tasks, 1);
-		wsx_run_task(w, task);
-		barrier();
-		/* One branch for all that is rare. */
-	} while (likely(--budget) && likely(!((unsigned long)READ_ONCE(w->claim) |
-			 (jiffy ^ wsx_host_jiffies()) | wsx_host_should_yield(&w->host))));
+		WRITE_ONCE(p->count.tasks, ++tasks);
+		wsx_run_task(w, task, turn);
+		turn += 2;
+	} while (likely(--budget) && likely(!wsx_disturbed(w, p, jiffy)) &&
+		 (task = wsx_take_local(p, &streak, true)));
 
 	if (likely(wsx_owns_p(w))) {
-		p->budget = budget;
+		p->budget -= tasks - first;
 		p->streak = streak;
 	}
-	return true;
 }
 
 /*
@@ -163,13 +172,17 @@ static __always_inline bool wsx_run_period(struct wsx_worker *w, struct wsx_p *p
 bool wsx_p_run(struct wsx_worker *w)
 {
 	struct wsx_p *p = w->p;
+	struct wsx_task *task;
 	bool new_jiffy, yield;
 
 	if (unlikely(p->paused))
 		wsx_unpause(p);
 	do {
-		if (!wsx_run_period(w, p))
+		task = p->owed ? wsx_take_owed(p) : NULL;
+		task = task ?: wsx_take_local(p, &p->streak, false) ?: wsx_search(p);
+		if (!task)
 			return wsx_rest(p);
+		wsx_run_tasks(w, p, task, p->owed ? 1 : p->budget);
 		if (unlikely(wsx_is_spare(w)))
 			return true;
 

@@ -3,6 +3,8 @@
 
 #include "sched/sched.h"
 
+#define WSX_BACKLOG 32
+
 /**
  * wsx_task_init - prepare a task
  * @task: the task, which must not be queued
@@ -178,21 +180,39 @@ static noinline void wsx_spawn_inside(struct wsx_executor *ex, struct wsx_task *
 	wsx_leave_p(w);
 }
 
+/*
+ * Queues @task without a barrier or a wake-up, if there is room and a backlog, which had
+ * both. Should thieves empty the queue before this shows, tick_alarm makes up for it.
+ */
+static __always_inline bool wsx_add_to_backlog(struct wsx_p *p, struct wsx_task *task)
+{
+	if (wsx_queue_len(&p->queue) - WSX_BACKLOG >= WSX_QUEUE_SIZE - WSX_BACKLOG)
+		return false;
+	wsx_queue_stage(&p->queue, 0, task);
+	wsx_queue_publish(&p->queue, 1);
+	wsx_count(p, spawned, 1);
+	return true;
+}
+
+/* All that is rare is in tail calls, so that the rest saves no register. */
 static __always_inline void wsx_place(struct wsx_executor *ex, struct wsx_task *task)
 {
 	struct wsx_p *p = wsx_cpu_p(ex, wsx_host_cpu());
+	unsigned long rare;
 	struct wsx_worker *w;
 
-	/* All else is in tail calls, so that filling the slot saves no register. */
 	if (!wsx_enter_p(p, &w)) {
 		wsx_spawn_one_outside(ex, task);
-	} else if ((unsigned long)READ_ONCE(w->claim) | (unsigned long)READ_ONCE(p->next) |
-		   READ_ONCE(p->unwatched)) {
-		wsx_spawn_inside(ex, task, p, w);
-	} else {
-		wsx_fill_next(p, task);
-		wsx_leave_p(w);
+		return;
 	}
+	rare = (unsigned long)READ_ONCE(w->claim) | READ_ONCE(p->unwatched);
+	if (likely(!(rare | (unsigned long)READ_ONCE(p->next)))) {
+		wsx_fill_next(p, task);
+	} else if (rare || !wsx_add_to_backlog(p, task)) {
+		wsx_spawn_inside(ex, task, p, w);
+		return;
+	}
+	wsx_leave_p(w);
 }
 
 static noinline void wsx_spawn_traced(struct wsx_executor *ex, struct wsx_task *task)

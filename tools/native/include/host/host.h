@@ -96,6 +96,7 @@ unsigned long wsx_host_stack_floor(void);
 #define wsx_host_now()			wsx_host_clock()
 #define wsx_host_self()			((void *)&wsx_native_cpu)
 #define wsx_host_random()		((u32)wsx_host_clock())
+#define wsx_host_may_yield()		0UL
 #define wsx_host_killed()		false
 #define wsx_host_asleep(host)		READ_ONCE((host)->blocked)
 /* Wall time, so that any other sleep counts as a long task. */
