@@ -377,7 +377,7 @@ void wsx_executor_destroy(struct wsx_executor *ex)
 {
 	/* A task can finish before the wsx_spawn() that queued it has returned. */
 	wsx_executor_drain(ex);
-	synchronize_rcu();
+	synchronize_rcu_expedited();
 	wsx_kthreads_free(ex->host);
 }
 EXPORT_SYMBOL_GPL(wsx_executor_destroy);

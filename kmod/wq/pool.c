@@ -389,10 +389,11 @@ struct wsx_pool *wsx_pool_alloc(struct wsx_wq *wq, int cpu, unsigned int max_act
 	return pool;
 }
 
-/* Once it has no runner or helper, and nobody can find it. */
+/* Once it has no runner or helper, and nobody new can find it. */
 void wsx_pool_free(struct wsx_pool *pool)
 {
 	timer_shutdown_sync(&pool->mayday);
 	kfree(pool->helper);
-	kfree(pool);
+	/* Also for the last runner to let go of the lock. */
+	kfree_rcu(pool, rcu);
 }

@@ -72,13 +72,11 @@ static void wsx_wq_free(struct wsx_wq *wq)
 		destroy_workqueue(wq->helpers);
 	wsx_for_each_pool(pool, i, wq)
 		xa_erase(&wsx_pools, pool->id);
-	/* Also for the last runner to let go of its pool's lock. */
-	synchronize_rcu();
 	wsx_for_each_pool(pool, i, wq)
 		wsx_pool_free(pool);
 	lockdep_unregister_key(&wq->key);
 	lockdep_unregister_key(&wq->helper_key);
-	kfree(wq);
+	kfree_rcu(wq, rcu);
 }
 
 static bool wsx_wq_add_pool(struct wsx_wq *wq, unsigned int index, unsigned int max_active)

@@ -73,10 +73,12 @@ struct wsx_pool {
 	unsigned long mayday_mark;
 	struct timer_list mayday;
 	DECLARE_HASHTABLE(calls, 4);
+	struct rcu_head rcu;
 };
 
 struct wsx_wq {
 	struct hlist_node node;
+	struct rcu_head rcu;
 	struct workqueue_struct *real;
 	struct workqueue_struct *helpers;	/* apart, since a flush must not wait for one */
 	struct wsx_executor *ex;
