@@ -39,6 +39,17 @@ void wsx_mutex_init(struct wsx_mutex *mutex)
 }
 EXPORT_SYMBOL_GPL(wsx_mutex_init);
 
+static __always_inline bool wsx_try_lock(struct wsx_mutex *mutex)
+{
+	int state = atomic_read(&mutex->state);
+
+	while (!(state & WSX_MUTEX_LOCKED)) {
+		if (atomic_try_cmpxchg(&mutex->state, &state, state | WSX_MUTEX_LOCKED))
+			return true;
+	}
+	return false;
+}
+
 /**
  * wsx_mutex_trylock - lock a mutex if it is free
  * @mutex: the mutex
@@ -48,13 +59,7 @@ EXPORT_SYMBOL_GPL(wsx_mutex_init);
  */
 bool wsx_mutex_trylock(struct wsx_mutex *mutex)
 {
-	int state = atomic_read(&mutex->state);
-
-	while (!(state & WSX_MUTEX_LOCKED)) {
-		if (atomic_try_cmpxchg(&mutex->state, &state, state | WSX_MUTEX_LOCKED))
-			return true;
-	}
-	return false;
+	return wsx_try_lock(mutex);
 }
 EXPORT_SYMBOL_GPL(wsx_mutex_trylock);
 
@@ -94,7 +99,7 @@ bool wsx_mutex_acquire(struct wsx_mutex *mutex, struct wsx_waiter *waiter)
 		tries = 0;
 	while (tries--) {
 		wsx_pause(WSX_BACKOFF_NS);
-		if (wsx_mutex_trylock(mutex))
+		if (wsx_try_lock(mutex))
 			return true;
 	}
 
@@ -148,7 +153,7 @@ static void wsx_mutex_woken(struct wsx_task *task)
  */
 bool wsx_mutex_lock_or_park(struct wsx_mutex *mutex, struct wsx_waiter *waiter)
 {
-	if (likely(wsx_mutex_trylock(mutex)))
+	if (likely(wsx_try_lock(mutex)))
 		return true;
 	wsx_divert(waiter, wsx_mutex_woken);
 	if (!wsx_mutex_acquire(mutex, waiter))
@@ -158,6 +163,17 @@ bool wsx_mutex_lock_or_park(struct wsx_mutex *mutex, struct wsx_waiter *waiter)
 }
 EXPORT_SYMBOL_GPL(wsx_mutex_lock_or_park);
 
+static noinline void wsx_mutex_sleep(struct wsx_mutex *mutex)
+{
+	struct wsx_sleeper sleeper;
+
+	if (wsx_mutex_acquire(mutex, wsx_sleeper_init(&sleeper)))
+		return;
+	do {
+		wait_for_completion(&sleeper.woken);
+	} while (!wsx_mutex_retry(&sleeper.waiter));
+}
+
 /**
  * wsx_mutex_lock - sleep until the caller has a mutex
  * @mutex: the mutex
@@ -166,15 +182,9 @@ EXPORT_SYMBOL_GPL(wsx_mutex_lock_or_park);
  */
 void wsx_mutex_lock(struct wsx_mutex *mutex)
 {
-	struct wsx_sleeper sleeper;
-
 	might_sleep();
-	if (likely(wsx_mutex_trylock(mutex)) ||
-	    wsx_mutex_acquire(mutex, wsx_sleeper_init(&sleeper)))
-		return;
-	do {
-		wait_for_completion(&sleeper.woken);
-	} while (!wsx_mutex_retry(&sleeper.waiter));
+	if (unlikely(!wsx_try_lock(mutex)))
+		wsx_mutex_sleep(mutex);
 }
 EXPORT_SYMBOL_GPL(wsx_mutex_lock);
 

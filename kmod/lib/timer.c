@@ -22,6 +22,8 @@
 /* One interrupt handles this many timers, then leaves the CPU for a moment. */
 #define WSX_TIMER_BATCH		128
 #define WSX_TIMER_BREATH_NS	(10 * NSEC_PER_USEC)
+/* Timers that follow each other more closely share interrupts. */
+#define WSX_TIMER_GAP_NS	(100 * NSEC_PER_USEC)
 
 enum { WSX_TIMER_OFF, WSX_TIMER_FAR, WSX_TIMER_NEAR, WSX_TIMER_DUE };
 
@@ -150,13 +152,14 @@ static enum hrtimer_restart wsx_timer_interrupt(struct hrtimer *alarm)
 {
 	struct wsx_timer_base *base = container_of(alarm, struct wsx_timer_base, alarm);
 	struct timerqueue_node *first;
-	ktime_t now = ktime_get();
+	ktime_t now = ktime_get(), soonest;
 
 	raw_spin_lock(&base->lock);
 	base->alarm_at = KTIME_MAX;
 	if (wsx_sort_far(base, now, wsx_expire(base, now, WSX_TIMER_BATCH))) {
 		first = timerqueue_getnext(&base->near);
-		wsx_ring_by(base, min(base->sort_at, first ? first->expires : KTIME_MAX));
+		soonest = min(base->sort_at, first ? first->expires : KTIME_MAX);
+		wsx_ring_by(base, max(soonest, now + WSX_TIMER_GAP_NS));
 	} else {
 		wsx_ring_by(base, ktime_get() + WSX_TIMER_BREATH_NS);
 	}
