@@ -15,7 +15,8 @@ wsx-y := kmod/module.o \
 				rwlock.o semaphore.o sort.o strand.o timer.o waiter.o) \
 	 $(addprefix kmod/ring/, batch.o buffer.o crew.o data.o device.o file.o files.o graph.o \
 				 mapped.o memory.o opcodes.o operand.o owner.o pace.o polled.o \
-				 request.o ring.o split.o stats.o stream.o submit.o tally.o wait.o) \
+				 registry.o request.o ring.o split.o state.o stats.o stream.o \
+				 submit.o tally.o wait.o) \
 	 $(addprefix kmod/wq/, item.o pool.o queue.o) \
 	 $(addprefix kmod/ops/, basic.o hash.o io.o table.o)
 wsx_codecs-y := $(addprefix kmod/codecs/, checksum.o lz4.o module.o zstd.o)
@@ -27,8 +28,10 @@ endif
 
 # The tests' and the benchmark's own modules.
 ifdef WSX_DEVEL
-obj-m += kmod/tests/ selftests/client/ selftests/conformance/ selftests/torture/ \
-	 tools/bench/kmod/
+obj-m += kmod/tests/ selftests/client/ selftests/conformance/ selftests/torture/
+endif
+ifneq ($(WSX_DEVEL)$(WSX_BENCH),)
+obj-m += tools/bench/kmod/
 endif
 
 # Distributions backport, so kmod/compat.h goes by features and not versions.

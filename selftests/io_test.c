@@ -310,6 +310,25 @@ TEST_F(io, frames_fit_their_bound_and_no_less_than_their_length)
 	}
 }
 
+TEST_F(io, reused_states_leave_no_trace_in_a_frame)
+{
+	static char data[200000], frames[2][WSX_COMPRESS_BOUND(sizeof(data))];
+	long long len;
+
+	for (size_t i = 0; i < sizeof(data); i++)
+		data[i] = i * i >> 12;
+	for (int opcode = WSX_OP_ZSTD; opcode <= WSX_OP_LZ4; opcode++) {
+		len = RUN(compress, opcode, 0, data, 5000, frames[0], sizeof(frames[0]));
+		ASSERT_GT(len, 0);
+		for (size_t size = 1; size < sizeof(data); size *= 7) {
+			ASSERT_GT(RUN(compress, WSX_OP_ZSTD + size % 4 / 2, 0, data + 1, size, frames[1],
+				      sizeof(frames[1])), 0);
+			ASSERT_EQ(len, RUN(compress, opcode, 0, data, 5000, frames[1], sizeof(frames[1])));
+			EXPECT_EQ(0, memcmp(frames[0], frames[1], len));
+		}
+	}
+}
+
 TEST_F(io, restriction_only_narrows)
 {
 	struct wsx_opcodes known, allowed = {};

@@ -26,8 +26,9 @@ static int wsx_zstd_begin(struct wsx_entry *entry)
 	zstd_parameters params = zstd_get_params(entry->sqe.arg ?: WSX_ZSTD_DEFAULT_LEVEL,
 						 clamp_t(u64, entry->sqe.in.len, 1, U32_MAX));
 	size_t size = zstd_cstream_workspace_bound(&params.cParams);
+	size_t block = min_t(u64, entry->sqe.in.len, ZSTD_BLOCKSIZE_MAX);
 	/* Room for a whole block lets zstd compress straight into it. */
-	size_t room = zstd_compress_bound(min_t(u64, entry->sqe.in.len, ZSTD_BLOCKSIZE_MAX)) + SZ_1K;
+	size_t room = zstd_compress_bound(block) + SZ_1K;
 	struct wsx_zstd *zstd;
 
 	if (wsx_alloc_state(entry, struct_size(zstd, workspace, size + room)))

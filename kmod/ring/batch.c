@@ -74,6 +74,7 @@ static int wsx_batch_fetch(struct wsx_batch *batch, const u64 __user *from)
 	if (!user_read_access_begin(from, batch->count * sizeof(struct wsx_sqe)))
 		return -EFAULT;
 	for (i = 0; i < batch->count; i++) {
+		batch->requests[i].next = i + 1 < batch->count ? &batch->requests[i + 1] : NULL;
 		to = (u64 *)&batch->requests[i].entry.sqe;
 		for (word = 0; word < sizeof(struct wsx_sqe) / sizeof(*to); word++, from++)
 			unsafe_get_user(to[word], from, fault);
@@ -88,7 +89,6 @@ fault:
 static int wsx_batch_submit(struct wsx_ring *ring, struct wsx_batch *batch)
 {
 	struct wsx_submission sub;
-	unsigned int i;
 	int err;
 
 	err = wsx_ring_lock(ring);
@@ -96,8 +96,7 @@ static int wsx_batch_submit(struct wsx_ring *ring, struct wsx_batch *batch)
 		return err;
 	err = wsx_submit_begin(&sub, ring, batch->count, true);
 	if (!err) {
-		for (i = 0; i < batch->count; i++)
-			wsx_submit(&sub, &batch->requests[i], batch);
+		wsx_submit(&sub, batch->requests, batch);
 		wsx_submit_end(&sub, &batch->done, batch->count);
 	}
 	mutex_unlock(&ring->submit_lock);

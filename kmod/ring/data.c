@@ -5,10 +5,13 @@
 #include <linux/export.h>
 #include <linux/highmem.h>
 #include <linux/mm.h>
+#include <linux/uaccess.h>
 
 #include "ring/ring.h"
 
-#define WSX_PIN_PAGES 16
+#define WSX_PIN_PAGES	16
+/* Up to this, copying costs less than pinning. */
+#define WSX_COPY_BYTES	256
 
 /* Which page of a registered buffer holds @addr. */
 static unsigned long wsx_page_index(const struct wsx_pinned *pinned, u64 addr)
@@ -67,6 +70,16 @@ static ssize_t wsx_read_pages(struct wsx_entry *entry, struct page **pages, size
 	return len;
 }
 
+static noinline ssize_t wsx_read_copy(struct wsx_entry *entry, u64 addr, size_t len,
+				      wsx_consume_fn *consume)
+{
+	u64 copy[WSX_COPY_BYTES / sizeof(u64)] __uninitialized;
+
+	if (len > sizeof(copy) || copy_from_user(copy, u64_to_user_ptr(addr), len))
+		return -EFAULT;
+	return consume(entry, copy, len) ?: (ssize_t)len;
+}
+
 /* Reads in place: the pages are pinned for a moment, as in direct I/O. */
 static ssize_t wsx_read_memory(struct wsx_entry *entry, unsigned long addr, size_t len,
 			       wsx_consume_fn *consume)
@@ -94,7 +107,8 @@ static ssize_t wsx_read_chunk(struct wsx_request *req, u64 pos, size_t len, wsx_
 
 	switch (entry->sqe.in.kind) {
 	case WSX_OPERAND_MEMORY:
-		return wsx_read_memory(entry, pos, len, consume);
+		return len <= WSX_COPY_BYTES ? wsx_read_copy(entry, pos, len, consume) :
+					       wsx_read_memory(entry, pos, len, consume);
 	case WSX_OPERAND_BUFFER:
 		return wsx_read_pages(entry, pinned->pages + wsx_page_index(pinned, pos),
 				      offset_in_page(pos), len, consume);
@@ -172,18 +186,3 @@ u64 wsx_output_len(struct wsx_entry *entry)
 	return wsx_request_of(entry)->written;
 }
 EXPORT_SYMBOL_GPL(wsx_output_len);
-
-/**
- * wsx_alloc_state - give an entry memory that lasts until it, or its stream's message, ends
- * @entry: an entry whose &wsx_entry.state is NULL
- * @size: how much. It is not zeroed, and is charged to the owner
- *
- * Context: From &wsx_op.run; may sleep.
- * Return: 0 or -ENOMEM.
- */
-int wsx_alloc_state(struct wsx_entry *entry, size_t size)
-{
-	entry->state = wsx_alloc_for(wsx_request_of(entry), size);
-	return entry->state ? 0 : -ENOMEM;
-}
-EXPORT_SYMBOL_GPL(wsx_alloc_state);

@@ -168,20 +168,46 @@ static struct wsx_request *wsx_spare_request(struct wsx_ring *ring)
 	return container_of(task, struct wsx_request, task);
 }
 
+/* Returns a list of requests. From then on only these copies may be read. */
+static struct wsx_request *wsx_copy_entries(struct wsx_ring *ring, unsigned int count)
+{
+	struct wsx_mapped *mapped = &ring->mapped;
+	u32 head = mapped->sq_head, mask = mapped->sq_entries - 1;
+	const struct wsx_sqe *sqes = mapped->sqes;
+	struct wsx_request *req;
+	struct wsx_list list;
+
+	for (wsx_list_init(&list); count--; wsx_list_add(&list, req)) {
+		req = wsx_spare_request(ring);
+		req->entry.sqe = sqes[head++ & mask];
+	}
+	/* The polling task reads it without the lock. */
+	WRITE_ONCE(mapped->sq_head, head);
+	barrier();
+	return list.first;
+}
+
+/* The program sees a result just before it is counted, so a no takes the lock. */
+static bool wsx_has_posted(struct wsx_ring *ring, u32 count)
+{
+	if (likely(wsx_tally_reached(&ring->mapped.posted, count)))
+		return true;
+	guard(spinlock)(&ring->lock);
+	return wsx_tally_reached(&ring->mapped.posted, count);
+}
+
 /* How many entries are ready and have a completion slot to reserve. */
 static int wsx_admissible(struct wsx_ring *ring)
 {
 	struct wsx_mapped *mapped = &ring->mapped;
-	u32 ready, reserved, unfinished;
+	u32 ready, reserved;
 
 	/* Pairs with the program's release: it has written the entries before the tail. */
 	ready = smp_load_acquire(&mapped->indices->sq_tail) - mapped->sq_head;
-	spin_lock(&ring->lock);
 	reserved = mapped->sq_head - wsx_cq_head(mapped);
-	unfinished = mapped->sq_head - mapped->posted.count;
-	spin_unlock(&ring->lock);
 
-	if (ready > mapped->sq_entries || reserved > mapped->cq_entries || reserved < unfinished)
+	if (ready > mapped->sq_entries || reserved > mapped->cq_entries ||
+	    !wsx_has_posted(ring, mapped->sq_head - reserved))
 		return -ERANGE;
 	return ready ? min(ready, mapped->cq_entries - reserved) ?: -EBUSY : 0;
 }
@@ -190,9 +216,8 @@ static int wsx_admissible(struct wsx_ring *ring)
 int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target, struct wsx_task **own)
 {
 	struct wsx_mapped *mapped = &ring->mapped;
-	int count = wsx_admissible(ring), i, err;
+	int count = wsx_admissible(ring), left, err;
 	struct wsx_submission sub;
-	struct wsx_request *req;
 
 	if (count <= 0)
 		return count;
@@ -201,15 +226,8 @@ int wsx_mapped_submit(struct wsx_ring *ring, bool will_wait, u32 target, struct 
 		return err;
 	sub.own = own;
 
-	for (i = 0; i < count; i++) {
-		req = wsx_spare_request(ring);
-		req->entry.sqe = mapped->sqes[mapped->sq_head & (mapped->sq_entries - 1)];
-		/* The polling task reads it without the lock. */
-		WRITE_ONCE(mapped->sq_head, mapped->sq_head + 1);
-		/* From here on only the copy may be read. */
-		barrier();
-		wsx_submit(&sub, req, NULL);
-	}
+	for (left = count; left > 0; left -= WSX_SPAWN_EVERY_BRISK)
+		wsx_submit(&sub, wsx_copy_entries(ring, min(left, WSX_SPAWN_EVERY_BRISK)), NULL);
 	/* Pairs with the program's acquire, before it reuses the slots. */
 	smp_store_release(&mapped->indices->sq_head, mapped->sq_head);
 	wsx_submit_end(&sub, &mapped->posted, target);

@@ -125,6 +125,12 @@ static struct wsx_memory *wsx_memory_of(void *bytes)
 	return bytes - offsetof(struct wsx_memory, bytes);
 }
 
+/* At least what wsx_alloc() was asked for. */
+size_t wsx_memory_len(void *bytes)
+{
+	return wsx_memory_of(bytes)->size - sizeof(struct wsx_memory);
+}
+
 /* One more wsx_free() is now due. Here and below, @bytes may be NULL. */
 void *wsx_hold_memory(void *bytes)
 {

@@ -15,10 +15,11 @@
 
 #define WSX_BRISK_NS	200000
 #define WSX_SPIN_NS	100000
-#define WSX_LOOK_NS	100
-#define WSX_RELAX_NS	2000
+/* At the tally, for each look at the clock. */
+#define WSX_LOOKS	256
+/* After a rest the worker is asleep, and it takes a few calls to get it spinning. */
 #define WSX_FREE_MISSES	4
-#define WSX_MAX_MISSES	14U
+#define WSX_MAX_RESTS	10U
 
 /* Whether a caller that is about to submit and wait should try to spin. */
 bool wsx_pace_is_brisk(struct wsx_pace *pace)
@@ -33,28 +34,30 @@ bool wsx_pace_is_brisk(struct wsx_pace *pace)
 	return pace->last_ns - last < WSX_BRISK_NS && current->nr_cpus_allowed > 1;
 }
 
+static bool wsx_spin_for(struct wsx_tally *tally, u32 target)
+{
+	u64 start = sched_clock(), now = start;
+	unsigned int looks;
+
+	for (looks = 1; !wsx_tally_reached(tally, target); looks++) {
+		if (looks % WSX_LOOKS)
+			continue;
+		now = wsx_spin_clock(now);
+		if (need_resched() || now - start > WSX_SPIN_NS)
+			return false;
+	}
+	return true;
+}
+
 /* @woke says that no worker was spinning, so that spinning has saved nothing yet. */
 void wsx_pace_spin(struct wsx_pace *pace, struct wsx_tally *tally, u32 target, bool woke)
 {
-	u64 start = sched_clock(), now = start, relax = start, look, pause;
-	bool missed = woke;
-
-	while (!wsx_tally_reached(tally, target)) {
-		if (now - relax > WSX_RELAX_NS) {
-			if (need_resched() || now - start > WSX_SPIN_NS) {
-				missed = true;
-				break;
-			}
-			cpu_relax();
-			relax = now;
-		}
-		/* Each look takes the tally's cache line from the worker. */
-		pause = clamp((s32)(target - READ_ONCE(tally->count)), 1, 32) * WSX_LOOK_NS;
-		for (look = now; now - look < pause; )
-			now = sched_clock();
+	if (wsx_spin_for(tally, target) && !woke) {
+		pace->misses = 0;
+		pace->rests /= 2;
+	} else if (++pace->misses == WSX_FREE_MISSES) {
+		pace->misses = 0;
+		pace->rests = min(pace->rests + 1, WSX_MAX_RESTS);
+		pace->rest = WSX_FREE_MISSES << pace->rests;
 	}
-	/* Each miss in a row doubles the rest. The first few get a worker spinning. */
-	pace->misses = missed ? min(pace->misses + 1, WSX_MAX_MISSES) : pace->misses / 2;
-	if (missed)
-		pace->rest = (1U << pace->misses) >> WSX_FREE_MISSES;
 }

@@ -144,7 +144,7 @@ void wsx_polled_start(struct wsx_ring *ring)
 	stopped = !poller->caller;
 	if (stopped) {
 		poller->caller = get_task_struct(current);
-		ring->in_flight++;
+		ring->admitted++;
 	}
 	spin_unlock(&ring->lock);
 	if (!stopped)

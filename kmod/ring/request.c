@@ -111,7 +111,7 @@ static __always_inline void wsx_let_go(struct wsx_request *req)
 	if (wsx_stream_of(req))
 		wsx_leave_stream(req, wsx_stream_of(req));
 	if (req->entry.state)
-		wsx_free(req->entry.state);
+		wsx_put_state(req);
 }
 
 /* Posts the results of a list of requests, and starts whatever waited for them. */

@@ -105,7 +105,8 @@ static __always_inline struct wsx_request *wsx_request_of(struct wsx_entry *entr
 	return container_of(entry, struct wsx_request, entry);
 }
 
-/* The table is in ops/. Returns NULL for an unknown opcode, or else holds its module. */
+/* registry.c */
+void wsx_registry_init(const struct wsx_op *ops, unsigned int count);
 const struct wsx_op *wsx_op_get(unsigned int opcode);
 
 /* data.c */

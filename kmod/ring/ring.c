@@ -41,6 +41,7 @@ static void wsx_ring_teardown(struct work_struct *work)
 	wsx_files_free(ring);
 	wsx_graph_free(ring);
 	wsx_opcodes_free(ring);
+	wsx_states_free(ring);
 	for (i = 0; i < WSX_MAX_STREAMS; i++)
 		wsx_free(ring->streams[i].state);
 	complete_all(&ring->closed);
@@ -164,7 +165,7 @@ int wsx_ring_check_idle(struct wsx_ring *ring)
 	bool busy;
 
 	spin_lock(&ring->lock);
-	busy = ring->in_flight > !!ring->poller.caller;
+	busy = ring->admitted - ring->landed > !!ring->poller.caller;
 	spin_unlock(&ring->lock);
 	return busy ? -EBUSY : 0;
 }

@@ -23,6 +23,10 @@
 #include "host/owned.h"
 #include "ring/request.h"
 
+#define WSX_KEPT_STATES		8
+/* A caller that will spin hands its entries over this many at a time. */
+#define WSX_SPAWN_EVERY_BRISK	24
+
 /* A count of completions that threads can wait on. All L; @count is also read alone. */
 struct wsx_tally {
 	u32 count;
@@ -34,8 +38,9 @@ struct wsx_tally {
 /* How a ring's callers have fared with spinning; see pace.c. */
 struct wsx_pace {
 	u64 last_ns;
-	unsigned int misses;
-	unsigned int rest;
+	unsigned int misses;	/* in a row */
+	unsigned int rests;	/* likewise */
+	unsigned int rest;	/* calls left in this one */
 };
 
 /* The process that set a ring up. */
@@ -100,7 +105,9 @@ struct wsx_mapped {
 	/* L: more of them */
 	struct wsx_task *returned ____cacheline_aligned_in_smp;
 	struct eventfd_ctx *eventfd;	/* B */
-	struct wsx_tally posted;	/* its count is the completion ring's tail */
+
+	/* Its count is the completion ring's tail, and a caller may be spinning on it. */
+	struct wsx_tally posted ____cacheline_aligned_in_smp;
 };
 
 struct wsx_ring {
@@ -118,6 +125,7 @@ struct wsx_ring {
 	/* Taken by the owner, the polling task and dying workers. */
 	struct mutex submit_lock ____cacheline_aligned_in_smp;
 	u64 submitted;			/* S */
+	unsigned int admitted;		/* S: requests and polling tasks; constant once closing */
 	struct wsx_pace pace;		/* S */
 	struct wsx_pinned *pinned;	/* S; constant while anything is in flight */
 	unsigned int nr_pinned;		/* likewise */
@@ -132,7 +140,7 @@ struct wsx_ring {
 	const struct wsx_op *ops[WSX_NR_OPCODES];	/* S: each holds its module */
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* orders completions */
-	unsigned int in_flight;		/* L: requests, and the polling task */
+	unsigned int landed;		/* L: those of @admitted that have ended */
 	unsigned int nr_edges;		/* L */
 	wait_queue_head_t poll_wait;
 	unsigned int nr_batches;	/* L */
@@ -147,6 +155,7 @@ struct wsx_ring {
 	struct wsx_polled poller;
 	struct work_struct teardown;
 	struct completion closed;
+	void *kept_states[WSX_KEPT_STATES];	/* swapped in and out; see state.c */
 	struct wsx_stream streams[WSX_MAX_STREAMS];
 	struct wsx_request *strands[WSX_MAX_STRANDS];	/* L: the newest unfinished on each */
 };
@@ -261,8 +270,8 @@ void wsx_crew_put(struct wsx_crew *crew);
 static __always_inline void wsx_ring_landed(struct wsx_ring *ring, unsigned int count)
 {
 	lockdep_assert_held(&ring->lock);
-	ring->in_flight -= count;
-	if (!ring->in_flight && unlikely(ring->closing))
+	WRITE_ONCE(ring->landed, ring->landed + count);
+	if (unlikely(ring->closing) && ring->landed == ring->admitted)
 		wsx_crew_leave(ring);
 }
 
@@ -277,6 +286,7 @@ bool wsx_owner_is_caller(const struct wsx_owner *owner);
 struct wsx_user *wsx_user_get(void);
 void wsx_user_put(struct wsx_user *user);
 void *wsx_alloc(struct wsx_user *user, size_t size);
+size_t wsx_memory_len(void *bytes);
 void *wsx_hold_memory(void *bytes);
 void wsx_free(void *bytes);
 void wsx_free_later(void *bytes, struct wsx_fallout *fallout);
@@ -288,6 +298,10 @@ static inline void *wsx_alloc_for(struct wsx_request *req, size_t size)
 	return wsx_alloc(size > sizeof(*req) / 2 ? req->ring->user : NULL, size);
 }
 
+/* state.c */
+void wsx_put_state(struct wsx_request *req);
+void wsx_states_free(struct wsx_ring *ring);
+
 /* opcodes.c */
 const struct wsx_op *wsx_opcodes_find(struct wsx_ring *ring, unsigned int opcode);
 int wsx_opcodes_probe(struct wsx_ring *ring, struct wsx_opcodes *opcodes);
@@ -297,7 +311,7 @@ void wsx_opcodes_free(struct wsx_ring *ring);
 /* submit.c */
 int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned int count,
 		     bool will_wait);
-void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_batch *batch);
+void wsx_submit(struct wsx_submission *sub, struct wsx_request *first, struct wsx_batch *batch);
 void wsx_submit_end(struct wsx_submission *sub, struct wsx_tally *tally, u32 target);
 
 /* request.c */

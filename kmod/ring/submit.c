@@ -8,7 +8,6 @@
 
 /* A long submission hands over this many at a time, so that work starts early. */
 #define WSX_SPAWN_EVERY		256
-#define WSX_SPAWN_EVERY_BRISK	32
 /* Input up to this length costs less than a task of its own. */
 #define WSX_SMALL_INPUT		256
 
@@ -18,8 +17,10 @@ static_assert(sizeof(struct wsx_sqe) == 96 && sizeof(struct wsx_cqe) == 16);
 
 static __always_inline bool wsx_operand_blank(const struct wsx_operand *operand)
 {
-	return !(operand->start | operand->len | operand->index | operand->kind |
-		 operand->len_from | operand->start_from);
+	const u64 *words = (const u64 *)operand;
+
+	static_assert(sizeof(*operand) == 3 * sizeof(*words));
+	return !(words[0] | words[1] | words[2]);
 }
 
 static __always_inline bool wsx_fits_op(const struct wsx_sqe *sqe, const struct wsx_op *op)
@@ -124,8 +125,8 @@ static __always_inline int wsx_prepare(struct wsx_submission *sub, struct wsx_re
 }
 
 /*
- * Admits @count entries, for each of which the caller must call wsx_submit(),
- * and then wsx_submit_end(), before it drops submit_lock.
+ * Admits @count entries, all of which the caller must give to wsx_submit(),
+ * and then call wsx_submit_end(), before it drops submit_lock.
  */
 int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned int count,
 		     bool will_wait)
@@ -139,17 +140,17 @@ int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned
 	lockdep_assert_held(&ring->submit_lock);
 	*sub = (struct wsx_submission){
 		.ring		= ring,
-		/* A stale count only starts a worker early. */
-		.wanted		= data_race(ring->in_flight) + count + (brisk || ring->polled),
+		.wanted		= count + (brisk || ring->polled),
 		.will_wait	= will_wait,
 	};
+	/* A stale count only starts a worker early. A brisk caller spares itself the cache miss. */
+	if (!brisk)
+		sub->wanted += ring->admitted - READ_ONCE(ring->landed);
 	wsx_list_init(&sub->held_back);
 	err = owned ? wsx_owned_grow(owned, sub->wanted) : 0;
 	if (err)
 		return err;
-	spin_lock(&ring->lock);
-	ring->in_flight += count;
-	spin_unlock(&ring->lock);
+	ring->admitted += count;
 
 	if (brisk && READ_ONCE(owned->nr_serving) > 1)
 		sub->held = wsx_hold(owned->ex);
@@ -205,8 +206,8 @@ void wsx_submit_end(struct wsx_submission *sub, struct wsx_tally *tally, u32 tar
 	}
 }
 
-/* Only @req->entry.sqe is filled in. A bad entry gets its error as its completion. */
-void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_batch *batch)
+static __always_inline void wsx_submit_one(struct wsx_submission *sub, struct wsx_request *req,
+					   struct wsx_batch *batch)
 {
 	const struct wsx_sqe *sqe = &req->entry.sqe;
 	int err;
@@ -247,5 +248,16 @@ void wsx_submit(struct wsx_submission *sub, struct wsx_request *req, struct wsx_
 		cond_resched();
 	} else if (sub->held && sub->weight >= WSX_SPAWN_EVERY_BRISK) {
 		wsx_submit_flush(sub, false);
+	}
+}
+
+/* In this list only each entry.sqe is filled in. A bad one gets its error as its completion. */
+void wsx_submit(struct wsx_submission *sub, struct wsx_request *first, struct wsx_batch *batch)
+{
+	struct wsx_request *req;
+
+	while ((req = first)) {
+		first = req->next;
+		wsx_submit_one(sub, req, batch);
 	}
 }

@@ -101,14 +101,26 @@ static __always_inline bool wsx_owns_p(struct wsx_worker *w)
 	return likely(unclaimed) || wsx_refuse_claim(w);
 }
 
+/*
+ * Reads the clock in a busy wait that last read @then. Calls cpu_relax() only about
+ * every 8 µs, since a hypervisor may take that for a reason to switch CPUs.
+ */
+static inline u64 wsx_spin_clock(u64 then)
+{
+	u64 now = wsx_host_clock();
+
+	if ((now ^ then) >> 13)
+		cpu_relax();
+	return now;
+}
+
 /* Busy-waits for @ns, and returns the time. */
 static inline u64 wsx_pause(u64 ns)
 {
-	u64 start = wsx_host_clock(), now;
+	u64 start = wsx_host_clock(), now = start;
 
-	cpu_relax();
 	do {
-		now = wsx_host_clock();
+		now = wsx_spin_clock(now);
 	} while (now - start < ns);
 	return now;
 }
@@ -204,6 +216,7 @@ void wsx_release(struct wsx_p *p);
 void wsx_pass_on(struct wsx_p *p);
 bool wsx_park(struct wsx_p *p);
 void wsx_lend_cpu(struct wsx_executor *ex);
+void wsx_keep_ticking(struct wsx_p *p);
 void wsx_tick_alarm(struct wsx_lazy_alarm *alarm);
 void wsx_p_rouse(struct wsx_p *p);
 void wsx_p_stop(struct wsx_p *p);

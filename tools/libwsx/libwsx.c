@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define WSX_EXPORT_INLINES
 #include "libwsx.h"
 
 #define NS_PER_SEC	1000000000
@@ -121,16 +122,6 @@ int wsx_run(struct wsx_ring *ring, const struct wsx_sqe *sqes, struct wsx_cqe *c
 
 	follow_quota(ring);
 	return command(ring, WSX_IOC_RUN, &run);
-}
-
-struct wsx_sqe *wsx_get_sqe(struct wsx_ring *ring)
-{
-	uint32_t entries = ring->params.sq_entries;
-
-	if (!entries ||
-	    ring->sq_tail - __atomic_load_n(&ring->indices->sq_head, __ATOMIC_ACQUIRE) == entries)
-		return NULL;
-	return &ring->sqes[ring->sq_tail++ & (entries - 1)];
 }
 
 static int enter(struct wsx_ring *ring, unsigned int wait_nr, const struct timespec *timeout)

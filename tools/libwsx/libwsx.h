@@ -258,6 +258,23 @@ int wsx_get_gauges(struct wsx_ring *ring, struct wsx_gauges *gauges, unsigned in
  */
 struct wsx_sqe *wsx_get_sqe(struct wsx_ring *ring);
 
+/* The compiler may use this body; the library has it too, as a function. */
+#ifndef WSX_EXPORT_INLINES
+extern inline __attribute__((__gnu_inline__))
+#endif
+struct wsx_sqe *wsx_get_sqe(struct wsx_ring *ring)
+{
+	uint32_t entries = ring->params.sq_entries;
+	struct wsx_sqe *sqe = NULL;
+
+	if (entries &&
+	    ring->sq_tail - __atomic_load_n(&ring->indices->sq_head, __ATOMIC_ACQUIRE) != entries)
+		sqe = &ring->sqes[ring->sq_tail++ & (entries - 1)];
+	/* Or GCC would warn each caller that knows that there is room. */
+	__asm__("" : "+r"(sqe));
+	return sqe;
+}
+
 /**
  * wsx_cq_ready - how many results the completion ring holds
  * @ring: a ring with a mapping
@@ -308,7 +325,9 @@ static inline void wsx_cqe_seen(struct wsx_ring *ring, const struct wsx_cqe *cqe
  */
 static inline void wsx_prep_op(struct wsx_sqe *sqe, unsigned int opcode, uint64_t arg)
 {
-	memset(sqe, 0, sizeof(*sqe));
+	/* In halves, or GCC would use a string instruction that is slow to start. */
+	memset(sqe, 0, sizeof(*sqe) / 2);
+	memset((char *)sqe + sizeof(*sqe) / 2, 0, sizeof(*sqe) / 2);
 	sqe->opcode = opcode;
 	sqe->arg = arg;
 }
