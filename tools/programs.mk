@@ -40,7 +40,7 @@ NATIVE := $(filter-out %/poll.c %/timer.c %/locks.c,$(wildcard kmod/sched/*.[ch]
 	  kmod/include/wsx/*.h tools/native/include/*/*.h tools/workloads/*.[ch])) \
 	  tools/native/threads.c tools/native/alarm.c $(wildcard uapi/*.h)
 
-NATIVE_TESTS := $(addprefix build/native/,stress forks locks answers marathon)
+NATIVE_TESTS := $(addprefix build/native/,stress forks locks victims answers marathon)
 
 test-programs: tools build/bin/wsx-bench $(SELFTESTS) build/selftests/device_test32 \
 	       build/selftests/graph_test32 build/selftests/scale build/selftests/spinner \

@@ -156,14 +156,27 @@ static inline bool wsx_host_cpu_wanted(const struct wsx_host *host)
 	return wsx_host_should_yield(host) || !single_task_running();
 }
 
+static __always_inline void wsx_host_wait(struct wsx_host *host, const int *word, int value,
+					  long timeout)
+{
+	DECLARE_SWAITQUEUE(wait);
+
+	prepare_to_swait_exclusive(&host->wait, &wait, wsx_host_sleep_state(host));
+	if (READ_ONCE(*word) == value && !(read_thread_flags() & host->recall)) {
+		if (timeout == MAX_SCHEDULE_TIMEOUT)
+			schedule();
+		else
+			schedule_timeout(timeout);
+	}
+	finish_swait(&host->wait, &wait);
+}
+
 /*
  * Sleeps if *@word is @value, until wsx_host_wake() or a recall. May return
  * early. Preemption is off, once, before and after.
  */
 static inline void wsx_host_sleep(struct wsx_host *host, const int *word, int value)
 {
-	DECLARE_SWAITQUEUE(wait);
-
 	wsx_host_listen(host, false);
 	preempt_enable();
 	/*
@@ -172,12 +185,8 @@ static inline void wsx_host_sleep(struct wsx_host *host, const int *word, int va
 	 */
 	if (need_resched() && !host->recall)
 		cond_resched();
-	if (READ_ONCE(*word) == value) {
-		prepare_to_swait_exclusive(&host->wait, &wait, wsx_host_sleep_state(host));
-		if (READ_ONCE(*word) == value && !(read_thread_flags() & host->recall))
-			schedule();
-		finish_swait(&host->wait, &wait);
-	}
+	if (READ_ONCE(*word) == value)
+		wsx_host_wait(host, word, value, MAX_SCHEDULE_TIMEOUT);
 	preempt_disable();
 	wsx_host_listen(host, true);
 }

@@ -205,10 +205,6 @@ unsigned int wsx_host_distance(unsigned int cpu, unsigned int other)
 
 void wsx_host_sleep_for(struct wsx_host *host, const int *word, int value, u64 ns)
 {
-	DECLARE_SWAITQUEUE(wait);
-
-	prepare_to_swait_exclusive(&host->wait, &wait, wsx_host_sleep_state(host));
-	if (READ_ONCE(*word) == value && !(read_thread_flags() & host->recall))
-		schedule_timeout(ns == U64_MAX ? MAX_SCHEDULE_TIMEOUT : nsecs_to_jiffies(ns) + 1);
-	finish_swait(&host->wait, &wait);
+	wsx_host_wait(host, word, value,
+		      ns == U64_MAX ? MAX_SCHEDULE_TIMEOUT : nsecs_to_jiffies(ns) + 1);
 }

@@ -146,6 +146,13 @@ void wsx_pass_on(struct wsx_p *p)
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_pass_on);
 
+void wsx_keep_ticking(struct wsx_p *p)
+{
+	preempt_disable();
+	wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
+	preempt_enable();
+}
+
 /* Rings at each tick of the P's CPU, from a wake-up until the P parks or pauses. */
 void wsx_tick_alarm(struct wsx_lazy_alarm *alarm)
 {
@@ -162,11 +169,8 @@ void wsx_tick_alarm(struct wsx_lazy_alarm *alarm)
 		wsx_hand_over(p->ex);
 	if (state == WSX_P_ACTIVE)
 		wsx_check_worker(p);
-	if (state != WSX_P_IDLE && state != WSX_P_HELD && !READ_ONCE(p->paused)) {
-		preempt_disable();
-		wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
-		preempt_enable();
-	}
+	if (state != WSX_P_IDLE && state != WSX_P_HELD && !READ_ONCE(p->paused))
+		wsx_keep_ticking(p);
 }
 
 /* The caller is about to sleep, and its CPU's P might as well work meanwhile. */

@@ -129,9 +129,7 @@ static noinline void wsx_unpause(struct wsx_p *p)
 	WRITE_ONCE(p->paused, false);
 	/* Pairs with the start of the alarm's ring: it sees us back, or we see it unset. */
 	smp_mb();
-	preempt_disable();
-	wsx_lazy_alarm_set(&p->tick_alarm, p->cpu);
-	preempt_enable();
+	wsx_keep_ticking(p);
 }
 
 /* Not zero if anything rare has happened, so that it all costs one branch. */

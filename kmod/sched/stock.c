@@ -12,12 +12,10 @@
  * That searcher has yet to take its last look, and so answers for the work.
  *
  * Each visit in vain beyond a few clears a bit that a producer had set, which bounds
- * the cost for each task. The few spare a handful of busy Ps any write to the map.
+ * the cost for each task.
  */
 
 #include "sched/sched.h"
-
-#define WSX_SPARE_STOCKED 8
 
 void wsx_mark_stocked(struct wsx_p *p)
 {
@@ -28,6 +26,7 @@ void wsx_mark_stocked(struct wsx_p *p)
 	/* Stands in for the producer's own, which pairs with wsx_park() and wsx_pass_on(). */
 	smp_mb__after_atomic();
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_mark_stocked);
 
 /* A slot counts only once its watch has found it stuck, which then marks the P itself. */
 static bool wsx_is_worth_a_visit(struct wsx_p *p)
@@ -58,3 +57,4 @@ bool wsx_too_many_stocked(struct wsx_executor *ex)
 		count += hweight_long(READ_ONCE(ex->stocked[word]));
 	return count > WSX_FIXED_PS + WSX_SPARE_STOCKED;
 }
+EXPORT_SYMBOL_IF_KUNIT(wsx_too_many_stocked);

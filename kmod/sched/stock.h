@@ -5,8 +5,17 @@
 
 #include "sched/state.h"
 
+/* Test builds use the map even on two CPUs. */
+#ifdef WSX_RACE_POINTS
+#define WSX_TESTS_STOCK true
+#else
+#define WSX_TESTS_STOCK false
+#endif
+
 /* So many Ps always count as stocked, so that a small machine pays nothing for the map. */
-#define WSX_FIXED_PS	8
+#define WSX_FIXED_PS		(WSX_TESTS_STOCK ? 1 : 8)
+/* So many more are left in it, to spare a handful of busy Ps any write to it. */
+#define WSX_SPARE_STOCKED	(WSX_TESTS_STOCK ? 0 : 8)
 
 static inline unsigned int wsx_nr_ps(struct wsx_executor *ex)
 {

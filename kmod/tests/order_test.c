@@ -309,9 +309,27 @@ static void failed_steals_are_counted_by_cause(struct kunit *test)
 	/* As if a push were halfway. */
 	to_fifo(&other->inbox.fifo, 0, 2);
 	items[0].task.next = NULL;
+	wsx_stock(other);
 	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
 	KUNIT_EXPECT_TRUE(test, me->count.steals_empty == 1 && me->count.steals_lost == 1);
 	KUNIT_EXPECT_EQ(test, total_counters(ex).steal_tries, 2);
+}
+
+static void search_drops_an_empty_p_but_not_a_stuck_slot(struct kunit *test)
+{
+	other->next = &items[0].task;
+	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
+	KUNIT_EXPECT_TRUE(test, test_bit(other->index, ex->stocked));
+	other->count.tasks++;
+	KUNIT_EXPECT_NULL(test, wsx_search_abroad(me));
+	KUNIT_EXPECT_EQ(test, test_bit(other->index, ex->stocked), !WSX_TESTS_STOCK);
+
+	other->next = NULL;
+	pin_to(1);
+	wsx_spawn(ex, &items[1].task);
+	pin_to(0);
+	KUNIT_EXPECT_TRUE(test, wsx_has_work(ex, false));
+	KUNIT_EXPECT_EQ(test, search(), 1);
 }
 
 static void searchers_are_at_most_half_of_the_busy(struct kunit *test)
@@ -500,6 +518,7 @@ static struct kunit_case order_cases[] = {
 	KUNIT_CASE(next_slot_runs_only_a_few_times_in_a_row),
 	KUNIT_CASE(yield_goes_behind_the_queue_and_the_inbox),
 	KUNIT_CASE(failed_steals_are_counted_by_cause),
+	KUNIT_CASE(search_drops_an_empty_p_but_not_a_stuck_slot),
 	KUNIT_CASE(searchers_are_at_most_half_of_the_busy),
 	KUNIT_CASE(worker_runs_next_the_waiter_that_it_wakes),
 	KUNIT_CASE(weights_follow_the_mean_of_ten_seconds),

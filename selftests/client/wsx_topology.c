@@ -36,6 +36,7 @@ static void hold(struct wsx_task *task)
 	spin_until(&holding, CPUS);
 	if (cpu)
 		wsx_queue_push(&ex->by_cpu[cpu]->queue, &marks[cpu]);
+	set_bit(ex->by_cpu[cpu]->index, ex->stocked);
 	atomic_inc(&marked);
 	spin_until(cpu ? &stolen : &marked, cpu ? CPUS - 1 : CPUS);
 }
