@@ -133,15 +133,11 @@ static void stream(struct hasher *hasher, struct job *job)
 		job->outcome.error = error;
 }
 
-static void close_job(struct job *job)
-{
-	close(job->fd);
-	job->fd = -1;
-}
-
 /* Leaves the submission ring empty, and room in flight for a batch or a stream. */
 static void submit_batch(struct hasher *hasher)
 {
+	unsigned int first = 0;
+
 	enter(hasher, 0);
 	while (hasher->in_flight > MAX_IN_FLIGHT - HASHER_BATCH)
 		enter(hasher, MAX_IN_FLIGHT / 2);
@@ -152,7 +148,11 @@ static void submit_batch(struct hasher *hasher)
 		/* A refusal is there as soon as the entry has been submitted. */
 		if (job->outcome.error == EOPNOTSUPP || job->outcome.error == ENOTCONN)
 			stream(hasher, job);
-		close_job(job);
+		if (i + 1 < hasher->batched && hasher->batch[i + 1]->fd == job->fd + 1)
+			continue;
+		close_range(hasher->batch[first]->fd, job->fd, 0);
+		while (first <= i)
+			hasher->batch[first++]->fd = -1;
 	}
 	hasher->batched = 0;
 }
@@ -162,7 +162,7 @@ static void wait_until_unreported(struct hasher *hasher, unsigned int most)
 	submit_batch(hasher);
 	report(hasher);
 	while (hasher->unreported > most)
-		enter(hasher, hasher->in_flight);
+		enter(hasher, (hasher->in_flight + 1) / 2);
 }
 
 void hasher_finish(struct hasher *hasher)
@@ -256,5 +256,6 @@ void hasher_add_name(struct hasher *hasher, const char *name, const unsigned cha
 	submit_batch(hasher);
 	flush_output();
 	stream(hasher, job);
-	close_job(job);
+	close(job->fd);
+	job->fd = -1;
 }
