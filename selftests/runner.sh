@@ -81,12 +81,15 @@ in_guest()
 	done
 	for item in "$@" selftests/*lib.sh /usr/lib/locale/C.utf8/LC_CTYPE \
 		"$KSELFTEST/kselftest/ktap_helpers.sh" "$modules"/wsx.ko \
-		"$modules"/{kmod/tests,selftests/*,tools/examples/modules}/*.ko; do
+		"$modules"/{kmod/tests,selftests/*,tools/examples/modules,tools/bench/kmod}/*.ko; do
 		[[ ! -e $item ]] || options+=(-f "$item")
 	done
 	[[ $kernel == arm64 ]] || for item in build/bin/wsx build/examples/* sha256sum xargs sort \
-		setpriv script timeout socat zstd lz4 xxhsum jq tmux build/selftests/spinner; do
+		setpriv script timeout socat zstd lz4 xxhsum jq tmux build/selftests/spinner build/bin/wsx-bench; do
 		options+=(-p "$item")
+	done
+	[[ $kernel == arm64 ]] || for item in $(tools/bench/libraries); do
+		options+=(-f "$item")
 	done
 	[[ $kernel != kcsan ]] || options+=(-a "kcsan.skip_watch=200 kcsan.udelay_task=20")
 	tools/vm/run -k "$kernel" -t 1800 -m 1024 "${options[@]}" -f selftests/guest -d kmod \

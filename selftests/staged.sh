@@ -15,8 +15,8 @@ unset MAKEFLAGS
 # Usage: stage install|uninstall
 stage()
 {
-	make -s -C "$TOP" "$1" "DESTDIR=$PWD/${STAGE:-stage}" PREFIX=/opt/p \
-		PARTS='dkms headers device library tool'
+	make -s -C "$TOP" "$1" "DESTDIR=$PWD/${STAGE:-stage}" PREFIX=/opt/p KDIR= \
+		PARTS='dkms headers device library tool bench'
 }
 
 test_uninstall_takes_back_only_what_install_gave()
@@ -26,7 +26,7 @@ test_uninstall_takes_back_only_what_install_gave()
 	mkdir -p 'a b/opt/p/include/wsx'
 	touch 'a b/opt/p/include/wsx/theirs'
 	stage install
-	[[ -x 'a b/opt/p/bin/wsx' && -L 'a b/opt/p/share/man/man3/wsx_submit.3' ]]
+	[[ -x 'a b/opt/p/bin/wsx' && -x 'a b/opt/p/bin/wsx-bench' && -L 'a b/opt/p/share/man/man3/wsx_submit.3' ]]
 	stage uninstall
 	[[ $(find 'a b' ! -type d -o -ipath '*wsx*') == $'a b/opt/p/include/wsx\na b/opt/p/include/wsx/theirs' ]]
 	fails_with 'absolute' make -s -C "$TOP" uninstall "DESTDIR=$PWD" PREFIX=relative
@@ -43,7 +43,7 @@ test_cplusplus_links_every_call_by_pkg_config_in_both_ways()
 	read -ra flags < <(pkg-config --cflags --libs wsx)
 	{
 		echo '#include <libwsx.h>'
-		sed -n '/^static/d; s/^[a-z].*[ *]\(wsx_[a-z0-9_]*\)(.*/auto *use_\1 = \1;/p' \
+		sed -n '/^static/d; s/^[a-z].*[ *]\(wsx_[a-z0-9_]*\)(.*[,;]$/auto *use_\1 = \1;/p' \
 			stage/opt/p/include/libwsx.h
 		echo 'int main() { return wsx_cpu_quota(0) < 0; }'
 	} >main.cpp
@@ -58,6 +58,7 @@ test_man_pages_have_every_option_and_call()
 {
 	local page command word
 
+	stage install
 	for page in "$TOP"/Documentation/man/*; do
 		MANWIDTH=4000 man --warnings -l "$page" >"${page##*/}" 2>warnings
 		[[ ! $(tee /dev/stderr <warnings) ]]
@@ -67,8 +68,8 @@ test_man_pages_have_every_option_and_call()
 			grep -qFe "$word" wsx.1 || { echo "no $word"; false; }
 		done
 	done
-	sed -n 's/^[a-z].*[ *]\(wsx_[a-z0-9_]*\)(.*/\1/p' "$TOP/tools/libwsx/libwsx.h" | while read -r word; do
-		grep -qw "$word" libwsx.3 || { echo "no $word"; false; }
+	for word in stage/opt/p/share/man/man3/wsx_*.3; do
+		grep -qw "$(basename "$word" .3)" libwsx.3 || { echo "no $word"; false; }
 	done
 }
 

@@ -22,7 +22,7 @@ static const char usage[] =
 	"      --json         print an object for each row, and the table to standard error\n"
 	"  -r, --rounds=N     run each row N times, from 1 to 99, and not 3 to 15\n"
 	"      --tree=DIR     the files to hash and compress (/usr/include)\n"
-	"      --scratch=DIR  where to keep up to 1 GB of files meanwhile (/var/tmp)\n";
+	"      --scratch=DIR  where to keep 1 GB and a copy of the tree meanwhile (/var/tmp)\n";
 
 enum { OPT_JSON = 256, OPT_TREE, OPT_SCRATCH, OPT_SET, OPT_INSTRUCTIONS };
 

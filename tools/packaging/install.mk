@@ -4,11 +4,11 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DESTDIR ?=
-# Which of modules, dkms, headers, device, library and tool.
-PARTS ?= modules headers device library tool
+# Which of modules, dkms, headers, device, library, tool and bench.
+PARTS ?= modules headers device library tool $(if $(filter uninstall,$(MAKECMDGOALS)),bench)
 WSX_VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' tools/packaging/debian/changelog)
 
-.PHONY: install uninstall deb stamp
+.PHONY: bench-tools install uninstall deb stamp
 
 install uninstall: export DESTDIR := $(DESTDIR)
 install uninstall: export PREFIX := $(PREFIX)
@@ -16,8 +16,14 @@ install uninstall: export LIBDIR := $(LIBDIR)
 install uninstall: export KDIR := $(KDIR)
 install uninstall: export WSX_VERSION := $(WSX_VERSION)
 
-install: $(if $(KDIR),$(filter modules,$(PARTS))) $(if $(filter library tool,$(PARTS)),tools)
+install: $(if $(KDIR),$(filter modules,$(PARTS))) $(if $(filter library tool,$(PARTS)),tools) \
+	 $(if $(filter bench,$(PARTS)),bench-tools)
 	@tools/packaging/install add $(PARTS)
+
+ifneq ($(filter bench bench-tools,$(PARTS) $(MAKECMDGOALS)),)
+modules: export WSX_BENCH := 1
+endif
+bench-tools: build/bin/wsx-bench $(if $(KDIR),modules)
 
 uninstall:
 	@tools/packaging/install remove $(PARTS)

@@ -35,7 +35,7 @@ s64 bench_sort(const char *row, enum bench_contestant who, unsigned int count)
 	for (i = 0; i < count; i += len) {
 		began = bench_begin_call();
 		if (who == BENCH_WSX)
-			wsx_parallel_sort(wsx_system, words + i, len, sizeof(*words), by_value, NULL);
+			wsx_parallel_sort(wsx_system, words + i, len, sizeof(u64), by_value, NULL);
 		else
 			sort_r(words + i, len, sizeof(*words), by_value, NULL, NULL);
 		bench_end_call(began);

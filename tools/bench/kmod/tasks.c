@@ -108,6 +108,7 @@ static void flush(void)
 
 static int create(void)
 {
+	unsigned int flags = run.who == BENCH_UNBOUND ? WQ_UNBOUND : WQ_PERCPU;
 	struct wsx_counters counters;
 	struct wsx_gauges gauges;
 
@@ -116,8 +117,7 @@ static int create(void)
 		return PTR_ERR_OR_ZERO(run.worker);
 	}
 	if (run.queue) {
-		run.queue = alloc_workqueue("bench", run.who == BENCH_UNBOUND ? WQ_UNBOUND : WQ_PERCPU,
-					    0);
+		run.queue = alloc_workqueue("bench", flags, 0);
 		return run.queue ? 0 : -ENOMEM;
 	}
 	run.ex = wsx_executor_create("bench", NULL);
@@ -171,14 +171,12 @@ static void prepare(enum bench_contestant who, unsigned int batch)
 
 	run.who = who;
 	run.queue = bench_workqueue(who);
-	run.worker = who == BENCH_KTHREAD ? this_cpu_read(bench_kthread) :
-		     who == BENCH_KTHREAD_FAR ? bench_far_kthread : NULL;
 	run.ex = run.shape == DRAIN ? bench_private : wsx_system;
 	run.far_cpu = cpumask_last(cpu_online_mask);
-	if (run.far_cpu == smp_processor_id()) {
+	if (run.far_cpu == smp_processor_id())
 		run.far_cpu = cpumask_first(cpu_online_mask);
-		run.worker = who == BENCH_KTHREAD_FAR ? per_cpu(bench_kthread, run.far_cpu) : run.worker;
-	}
+	run.worker = who == BENCH_KTHREAD ? this_cpu_read(bench_kthread) :
+		     who == BENCH_KTHREAD_FAR ? per_cpu(bench_kthread, run.far_cpu) : NULL;
 	/* These keep their order. */
 	run.awaited = run.shape <= STRAND ? &run.items[batch - 1] : NULL;
 	wsx_strand_init(&run.strand, run.ex);

@@ -21,7 +21,9 @@ static DEFINE_SEMAPHORE(kernel_units, 1);
 static DEFINE_KFIFO(kernel_fifo, void *, SLOTS);
 static DEFINE_SPINLOCK(kernel_fifo_lock);
 
-/* Each returns whether it succeeded. */
+/* Returns whether it succeeded. */
+typedef bool use_fn(void *item);
+
 static bool use_wsx_mutex(void *item)
 {
 	wsx_mutex_lock(&wsx_lock);
@@ -87,7 +89,7 @@ static bool use_kernel_fifo(void *item)
 
 static const struct use {
 	const char *row;
-	bool (*fn[2])(void *item);	/* the kernel's, and wsx's */
+	use_fn *fn[2];	/* the kernel's, and wsx's */
 } uses[] = {
 	{ "thread.mutex", { use_kernel_mutex, use_wsx_mutex } },
 	{ "thread.rwlock", { use_kernel_rwlock, use_wsx_rwlock } },

@@ -46,7 +46,7 @@ s64 bench_timers(const char *row, enum bench_contestant who, unsigned int count)
 		if (who == BENCH_WSX)
 			wsx_timer_start(&timers[i], (u64)ms * NSEC_PER_MSEC);
 		else
-			queue_delayed_work(bench_percpu, &works[i], DIV_ROUND_UP(ms * HZ, MSEC_PER_SEC));
+			queue_delayed_work(bench_percpu, &works[i], DIV_ROUND_UP(ms * HZ, 1000));
 	}
 	for (i = 0; i < count && !fire; i++)
 		cancelled += who == BENCH_WSX ? wsx_timer_cancel(&timers[i]) :
