@@ -255,9 +255,8 @@ int wsx_mapped_enter(struct wsx_ring *ring, const struct wsx_enter *enter)
 	err = wsx_ring_lock(ring);
 	if (err)
 		return err;
-	accepted = wsx_mapped_submit(ring, enter->wait_nr, target, NULL);
-	if (ring->polled && accepted > 0)
-		wsx_polled_start(ring);
+	accepted = ring->polled ? wsx_polled_enter(ring, enter->wait_nr, target) :
+				  wsx_mapped_submit(ring, enter->wait_nr, target, NULL);
 	mutex_unlock(&ring->submit_lock);
 
 	/* With every slot reserved, waiting is just what will make room. */

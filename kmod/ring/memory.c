@@ -74,9 +74,20 @@ void wsx_user_put(struct wsx_user *user)
 		kref_put_mutex(&user->refs, wsx_user_free, &wsx_users_lock);
 }
 
+static unsigned long wsx_quota_pages(void)
+{
+	return totalram_pages() / 100 * min(READ_ONCE(user_memory_percent), 100U);
+}
+
+/* Whether @user, which may be NULL, has used a quarter of its quota. */
+bool wsx_user_is_short(struct wsx_user *user)
+{
+	return user && atomic_long_read(&user->bytes) >> PAGE_SHIFT > wsx_quota_pages() / 4;
+}
+
 static bool wsx_charge_user(struct wsx_user *user, size_t size)
 {
-	unsigned long pages = totalram_pages() / 100 * min(READ_ONCE(user_memory_percent), 100U);
+	unsigned long pages = wsx_quota_pages();
 	long old = atomic_long_read(&user->bytes);
 
 	do {

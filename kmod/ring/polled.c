@@ -116,25 +116,8 @@ static void wsx_polled_task(struct wsx_task *task)
 		wsx_yield(ring->ex[0], task);
 }
 
-/* The program will spin on this CPU, where the task would only get in its way, and stop. */
-static unsigned int wsx_other_cpu(struct wsx_executor *ex)
-{
-	unsigned int i, cpu = nr_cpu_ids, nr_ps = wsx_nr_ps(ex);
-	struct wsx_p *p;
-
-	for (i = 0; i < nr_ps; i++) {
-		p = ex->ps[i];
-		if (p->cpu == wsx_host_cpu() || !wsx_cpu_p(ex, p->cpu))
-			continue;
-		cpu = p->cpu;
-		if (READ_ONCE(p->state) != WSX_P_ACTIVE)
-			break;
-	}
-	return cpu;
-}
-
-/* From WSX_IOC_ENTER, once entries have been accepted and so there is a worker. */
-void wsx_polled_start(struct wsx_ring *ring)
+/* Once entries have been accepted, and so there is a worker. */
+static void wsx_polled_start(struct wsx_ring *ring)
 {
 	struct wsx_polled *poller = &ring->poller;
 	bool stopped;
@@ -153,6 +136,21 @@ void wsx_polled_start(struct wsx_ring *ring)
 	WRITE_ONCE(ring->mapped.indices->sq_flags, 0);
 	poller->idle_since = 0;
 	wsx_task_init(&poller->task, wsx_polled_task);
-	if (!wsx_spawn_on(ring->ex[0], wsx_other_cpu(ring->ex[0]), &poller->task))
-		wsx_spawn(ring->ex[0], &poller->task);
+	wsx_spawn(ring->ex[0], &poller->task);
+}
+
+/*
+ * As wsx_mapped_submit(), for WSX_IOC_ENTER. The program will spin on this CPU, where
+ * the task would soon stop. So not even the entries may wake this CPU's P.
+ */
+int wsx_polled_enter(struct wsx_ring *ring, bool will_wait, u32 target)
+{
+	struct wsx_p *held = wsx_hold(ring->ex[0]);
+	int accepted = wsx_mapped_submit(ring, will_wait, target, NULL);
+
+	if (accepted > 0)
+		wsx_polled_start(ring);
+	if (held)
+		wsx_release(held);
+	return accepted;
 }

@@ -285,6 +285,7 @@ bool wsx_owner_is_caller(const struct wsx_owner *owner);
 /* memory.c */
 struct wsx_user *wsx_user_get(void);
 void wsx_user_put(struct wsx_user *user);
+bool wsx_user_is_short(struct wsx_user *user);
 void *wsx_alloc(struct wsx_user *user, size_t size);
 size_t wsx_memory_len(void *bytes);
 void *wsx_hold_memory(void *bytes);
@@ -348,7 +349,7 @@ void wsx_wait_free(struct wsx_request *req);
 s64 wsx_split(struct wsx_request *whole);
 
 /* polled.c */
-void wsx_polled_start(struct wsx_ring *ring);
+int wsx_polled_enter(struct wsx_ring *ring, bool will_wait, u32 target);
 
 /* pace.c */
 bool wsx_pace_is_brisk(struct wsx_pace *pace);

@@ -35,8 +35,9 @@ void wsx_put_state(struct wsx_request *req)
 {
 	void *state = req->entry.state;
 
-	wsx_free(wsx_is_worth_keeping(wsx_memory_len(state)) ? wsx_swap_kept(req->ring, state) :
-							       state);
+	if (wsx_is_worth_keeping(wsx_memory_len(state)) && !wsx_user_is_short(req->ring->user))
+		state = wsx_swap_kept(req->ring, state);
+	wsx_free(state);
 }
 
 /**

@@ -40,7 +40,7 @@ static void wsx_stack_announce(struct wsx_stack *stack, bool wake)
 
 	/* Pairs with wsx_forks_alarm() and wsx_pass_on(). */
 	smp_mb();
-	wsx_stock(p);
+	wake |= wsx_stock(p) && wsx_has_queued(p);
 	if (!READ_ONCE(p->forks_watched) && !xchg(&p->forks_watched, true))
 		wsx_watch_start(&p->forks_watch, READ_ONCE(p->listings));
 	if (wake && wsx_should_wake(stack->ex))

@@ -29,7 +29,8 @@ void wsx_next_alarm(struct wsx_alarm *alarm)
 	struct wsx_p *p = container_of(alarm, struct wsx_p, next_watch.alarm);
 
 	if (!READ_ONCE(p->unwatched))
-		wsx_watch_again(&p->next_watch, p, READ_ONCE(p->next), wsx_started(p));
+		wsx_watch_again(&p->next_watch, p,
+				READ_ONCE(p->next) || !wsx_queue_empty(&p->queue), wsx_started(p));
 }
 
 /* Only the worker starts and stops the alarm, so filling the slot needs no barrier. */
@@ -182,7 +183,7 @@ static noinline void wsx_spawn_inside(struct wsx_executor *ex, struct wsx_task *
 
 /*
  * Queues @task without a barrier or a wake-up, if there is room and a backlog, which had
- * both. Should thieves empty the queue before this shows, tick_alarm makes up for it.
+ * both. Should thieves empty the queue before this shows, the alarms make up for it.
  */
 static __always_inline bool wsx_add_to_backlog(struct wsx_p *p, struct wsx_task *task)
 {

@@ -17,18 +17,19 @@
 
 #include "sched/sched.h"
 
-void wsx_mark_stocked(struct wsx_p *p)
+bool wsx_mark_stocked(struct wsx_p *p)
 {
 	if (test_bit(p->index, p->ex->stocked))
-		return;
+		return false;
 	wsx_race_point();
 	set_bit(p->index, p->ex->stocked);
 	/* Stands in for the producer's own, which pairs with wsx_park() and wsx_pass_on(). */
 	smp_mb__after_atomic();
+	return true;
 }
 EXPORT_SYMBOL_IF_KUNIT(wsx_mark_stocked);
 
-/* A slot counts only once its watch has found it stuck, which then marks the P itself. */
+/* A slot counts only during the task that its watch last saw. The watch marks the P again. */
 static bool wsx_is_worth_a_visit(struct wsx_p *p)
 {
 	return wsx_has_queued(p) || wsx_has_forks(p) ||

@@ -33,15 +33,17 @@ static __always_inline bool wsx_has_forks(const struct wsx_p *p)
 	return READ_ONCE(p->nr_stacks);
 }
 
-void wsx_mark_stocked(struct wsx_p *p);
+bool wsx_mark_stocked(struct wsx_p *p);
 void wsx_prune(struct wsx_p *victim);
 bool wsx_too_many_stocked(struct wsx_executor *ex);
 
-/* For whoever has put work on @p, between the full barrier and the look for searchers. */
-static __always_inline void wsx_stock(struct wsx_p *p)
+/*
+ * For whoever has put work on @p, between the full barrier and the look for searchers.
+ * Returns whether it set the bit. Its look then also serves those who find that set.
+ */
+static __always_inline bool wsx_stock(struct wsx_p *p)
 {
-	if (unlikely(p->index >= WSX_FIXED_PS))
-		wsx_mark_stocked(p);
+	return unlikely(p->index >= WSX_FIXED_PS) && wsx_mark_stocked(p);
 }
 
 static __always_inline bool wsx_should_prune(struct wsx_executor *ex)

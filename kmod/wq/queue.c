@@ -72,6 +72,9 @@ static void wsx_wq_free(struct wsx_wq *wq)
 		destroy_workqueue(wq->helpers);
 	wsx_for_each_pool(pool, i, wq)
 		xa_erase(&wsx_pools, pool->id);
+	/* A flusher that found a pool may yet use the key. */
+	if (IS_ENABLED(CONFIG_LOCKDEP))
+		synchronize_rcu();
 	wsx_for_each_pool(pool, i, wq)
 		wsx_pool_free(pool);
 	lockdep_unregister_key(&wq->key);

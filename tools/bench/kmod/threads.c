@@ -22,7 +22,7 @@ static DEFINE_KFIFO(kernel_fifo, void *, SLOTS);
 static DEFINE_SPINLOCK(kernel_fifo_lock);
 
 /* Returns whether it succeeded. */
-typedef bool use_fn(void *item);
+typedef bool (*use_t)(void *item);
 
 static bool use_wsx_mutex(void *item)
 {
@@ -89,7 +89,7 @@ static bool use_kernel_fifo(void *item)
 
 static const struct use {
 	const char *row;
-	use_fn *fn[2];	/* the kernel's, and wsx's */
+	use_t fn[2];	/* the kernel's, and wsx's */
 } uses[] = {
 	{ "thread.mutex", { use_kernel_mutex, use_wsx_mutex } },
 	{ "thread.rwlock", { use_kernel_rwlock, use_wsx_rwlock } },
