@@ -14,7 +14,7 @@ bench()
 
 test_rows_of_each_family_run_and_leave_no_file()
 {
-	local rows=(fork.roundtrip task.strand group.then loop.joined sort.small pipeline.small timer.fire
+	local rows=(fork.roundtrip task.strand task.executor group.then loop.joined sort.small pipeline.small timer.fire
 		sync.cond thread.mutex wq.cancel ring.life op.xxh64.small op.zstd.small op.lz4.small
 		op.socket.small op.cancel sum.small)
 
@@ -22,7 +22,7 @@ test_rows_of_each_family_run_and_leave_no_file()
 	bench --json "${rows[@]}" >json
 	unload wsx_bench
 	jq -r 'select(.ratio > 0 and .p99.wsx >= .p50.wsx and .cpus[.peer] > 0) | .name' json |
-		grep -v '\.ioctl$' | diff - <(printf '%s\n' "${rows[@]}")
+		grep -v '\.ioctl$' | sort | diff - <(printf '%s\n' "${rows[@]}" | sort)
 	[[ $(ls) == json ]]
 }
 
@@ -32,6 +32,9 @@ test_what_is_lacking_is_named()
 	fails_with "the guest of 'make bench'" bench wq.crypt
 	fails_with "no row's name starts with" bench spawn.tre3
 	fails_with 'No such file' wsx bench --scratch missing sum.small
+	fails_with 'must not hold' bench --tree . sum.small
+	mkdir empty
+	fails_with 'readable files' bench --tree empty sum.tree
 	fails_with 'from 1 to 99' bench --rounds 100
 	fails_with 'usermod -aG wsx' as_nobody wsx bench sum.small
 	[[ $(wsx bench --list ring.) == $'ring.batch\nring.single\nring.life' ]]

@@ -190,10 +190,14 @@ static struct wsx_request *wsx_copy_entries(struct wsx_ring *ring, unsigned int 
 /* The program sees a result just before it is counted, so a no takes the lock. */
 static bool wsx_has_posted(struct wsx_ring *ring, u32 count)
 {
-	if (likely(wsx_tally_reached(&ring->mapped.posted, count)))
-		return true;
-	guard(spinlock)(&ring->lock);
-	return wsx_tally_reached(&ring->mapped.posted, count);
+	bool posted = wsx_tally_reached(&ring->mapped.posted, count);
+
+	if (unlikely(!posted)) {
+		spin_lock(&ring->lock);
+		posted = wsx_tally_reached(&ring->mapped.posted, count);
+		spin_unlock(&ring->lock);
+	}
+	return posted;
 }
 
 /* How many entries are ready and have a completion slot to reserve. */

@@ -41,6 +41,7 @@ extern const struct row rows[];
 struct figures {
 	double ns;		/* for each unit; NAN if it could not run */
 	double cpus;		/* how many it kept busy */
+	double cpu_ns;		/* for each unit */
 	double p50, p99;	/* of one call, in nanoseconds */
 	double instructions;	/* for each unit, or 0 */
 };
@@ -79,6 +80,9 @@ double percentile(double *values, size_t count, int percent);
 /* outside.c */
 void enter_scratch(const char *parent, const char *tree);
 void check_interruption(void);
+int count_cpus(void);
+/* The first returns whether the command succeeded, and the second exits if not. */
+PRINTF_LIKE bool try_shell(const char *format, ...);
 PRINTF_LIKE void shell(const char *format, ...);
 bool have_program(const char *name);
 /* Runs a command that prints @answer, its nanoseconds, and perhaps those of each call. */

@@ -2,7 +2,6 @@
 /* The op.* rows' contestants: five ways to make one call. */
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "bench.h"
@@ -135,10 +134,8 @@ static void start_pool(void)
 {
 	static int threads = 1;
 	pthread_t thread;
-	cpu_set_t cpus;
 
-	sched_getaffinity(0, sizeof(cpus), &cpus);
-	for (; threads < CPU_COUNT(&cpus) && threads < MAX_SLOTS; threads++) {
+	for (; threads < count_cpus() && threads < MAX_SLOTS; threads++) {
 		if (pthread_create(&thread, NULL, serve_pool, NULL))
 			die("cannot start a thread");
 	}

@@ -215,7 +215,7 @@ static void *pool_blocks(void *use_io_uring)
 
 static uint64_t peer_blocks(bool use_io_uring)
 {
-	int count = MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
+	int count = MIN(count_cpus(), MAX_THREADS);
 	pthread_t threads[MAX_THREADS];
 
 	next_block = 0;

@@ -8,6 +8,7 @@
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "bench.h"
 #include "tools/cli/device.h"
@@ -108,12 +109,15 @@ static bool run_row(const struct row *row)
 	/* Counting is slow and exact. */
 	if (set == COUNTED && row->count >= 1 << 16 && !(row->count & (row->count - 1)))
 		copy.count = 1 << 16;
+	/* These rows would be over at once on a large machine. */
+	if (!strcmp(row->name, "spawn.tree") || !strcmp(row->name, "spawn.many"))
+		copy.count *= MIN((count_cpus() + 3) / 4, 16);
 	what_lacks = NULL;
 	count = measure(&copy, rounds, figures);
 	if (set != COUNTED && count)
 		report(row, set_prefix, figures, count, json);
 	for (int i = 0; set == COUNTED && i < count; i++)
-		printf("%s %s %.0f\n", row->name, row->contestants[i], figures[i].ns * figures[i].cpus);
+		printf("%s %s %.0f\n", row->name, row->contestants[i], figures[i].cpu_ns);
 	flush_output();
 	if (what_lacks)
 		complain("%s: %s, for lack of %s", row->name, count ? "a peer is left out" : "skipped",

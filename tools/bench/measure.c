@@ -70,8 +70,8 @@ static double run_once(const struct row *row, int index, bool sampling, struct f
 	sum_up_calls();
 	if (sampling)
 		*figures = (struct figures){
-			ns, meter.cpu_ns / meter.wall_ns, meter.p50 ?: ns * row->count,
-			meter.p99 ?: ns * row->count, 0
+			ns, meter.cpu_ns / meter.wall_ns, meter.cpu_ns / row->count,
+			meter.p50 ?: ns * row->count, meter.p99 ?: ns * row->count, 0
 		};
 	return ns;
 }
@@ -86,9 +86,13 @@ static void sum_up(const struct row *row, int index, struct tally *tally, struct
 	}
 	figures->ns = percentile(tally->ns, tally->runs, 50);
 	figures->cpus = tally->cpu_ns / tally->wall_ns;
+	figures->cpu_ns = tally->cpu_ns / tally->runs / row->count;
 }
 
-/* With 0 @rounds, as many as there is time for. Returns how many contestants there are, or 0. */
+/*
+ * With 0 @rounds, does as many as there is time for; otherwise retires nobody.
+ * Returns how many contestants there are, or 0.
+ */
 int measure(const struct row *row, int rounds, struct figures *figures)
 {
 	struct tally tallies[MAX_CONTESTANTS] = {};
@@ -105,7 +109,7 @@ int measure(const struct row *row, int rounds, struct figures *figures)
 		return 0;
 	for (int i = 0; i < count; i++)
 		tallies[i].retired = isnan(figures[i].ns) ||
-				     (role_of(row, i) == PEER && figures[i].ns > 2 * figures[peer].ns);
+				     (!rounds && role_of(row, i) == PEER && figures[i].ns > 2 * figures[peer].ns);
 
 	end = now_ns() + (row->target ? TARGET_ROW_NS : ROW_NS);
 	for (int round = 0; round < (rounds ?: MOST_ROUNDS); round++) {

@@ -32,7 +32,8 @@ double run_module(const struct row *row, const char *contestant)
 	file = fopen(PARAMETERS "run", "w");
 	if (!file || fprintf(file, "%s %s %u %d", row->name, contestant, row->count, meter.sampling) < 0 ||
 	    fclose(file))
-		die("%s on %s: %s", row->name, contestant, strerror(errno));
+		die("%s on %s: %s", row->name, contestant,
+		    errno == ESTALE ? "the CPUs have changed: reload wsx_bench" : strerror(errno));
 	file = fopen(PARAMETERS "run", "r");
 	if (!file || fscanf(file, "%lf %lf %lf %lf %lf", &ns, &meter.wall_ns, &meter.cpu_ns, &meter.p50,
 			    &meter.p99) != 5)

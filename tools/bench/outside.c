@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <ftw.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -42,6 +43,38 @@ void check_interruption(void)
 		exit(128 + interruption);
 }
 
+int count_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
+}
+
+/* Commands run in other directories, the user's tree among them, and their output is compared. */
+static void settle_environment(void)
+{
+	char *rest = must(strdup(getenv("PATH") ?: "/usr/bin:/bin")), *entry, *path = NULL;
+	size_t len;
+	FILE *out = must(open_memstream(&path, &len));
+
+	while ((entry = strsep(&rest, ":"))) {
+		entry = realpath(*entry ? entry : ".", NULL);
+		if (entry && !strchr(entry, ':'))
+			fprintf(out, "%s%s", ftell(out) ? ":" : "", entry);
+	}
+	fclose(out);
+	setenv("PATH", len ? path : "/bin", true);
+	setenv("LC_ALL", "C", true);
+	unsetenv("CDPATH");
+}
+
+static bool is_within(const char *path, const char *dir)
+{
+	size_t len = strlen(dir);
+
+	return !strncmp(path, dir, len) && (len == 1 || !path[len] || path[len] == '/');
+}
+
 /* Makes a directory in @parent, and works there until the exit. "tree" in it leads to @tree. */
 void enter_scratch(const char *parent, const char *tree)
 {
@@ -53,6 +86,9 @@ void enter_scratch(const char *parent, const char *tree)
 	real_tree = realpath(tree, NULL);
 	if (!real_tree && strcmp(tree, "/usr/include"))
 		die("%s: %s", quote(tree), strerror(errno));
+	if (real_tree && is_within(real_parent, real_tree))
+		die("the tree must not hold the scratch directory, %s", quote(parent));
+	settle_environment();
 	for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++)
 		signal(signals[i], note_interruption);
 	if (asprintf(&scratch, "%s/wsx-bench.XXXXXX", real_parent) < 0 || !mkdtemp(scratch))
@@ -72,6 +108,22 @@ static char *make_command(const char *format, va_list args)
 	return vasprintf(&command, format, args) < 0 ? must(NULL) : command;
 }
 
+bool try_shell(const char *format, ...)
+{
+	char *command;
+	va_list args;
+	int status;
+
+	va_start(args, format);
+	command = make_command(format, args);
+	va_end(args);
+	status = system(command);
+	free(command);
+	if (WIFSIGNALED(status))
+		exit(128 + WTERMSIG(status));
+	return !status;
+}
+
 void shell(const char *format, ...)
 {
 	char *command;
@@ -80,17 +132,14 @@ void shell(const char *format, ...)
 	va_start(args, format);
 	command = make_command(format, args);
 	va_end(args);
-	if (system(command))
+	if (!try_shell("%s", command))
 		die("failed: %s", command);
 	free(command);
 }
 
 bool have_program(const char *name)
 {
-	char command[64];
-
-	snprintf(command, sizeof(command), "command -v %s >/dev/null", name);
-	return !system(command);
+	return try_shell("command -v %s >/dev/null", name);
 }
 
 double run_program(long long answer, const char *format, ...)

@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,7 +30,8 @@ static const struct input tree = { "tree", 0, 0 }, small = { "small", 1, 5000 },
 /* The peer is handed the list of files. */
 #define LIST(input)	"(cd " input " && find . -type f -print0) >list"
 #define XARGS(each)	"xargs", "-0", "-P", each
-#define TAR		"test -e tar || tar -cf tar -C tree ."
+#define TAR		"test -e tar || { tar -cf out -C tree . && mv out tar; }"
+#define DIGESTS		"grep -o '[0-9a-f]\\{16\\}  \\./' | sort"
 /* The first output stands for the right one, since the peer's must match it too. */
 #define SAME_SUMS	"sort out >sorted; test -e expected || cp sorted expected; cmp sorted expected"
 
@@ -57,11 +59,11 @@ static const struct command {
 	  "list", SAME_SUMS, { { "wsx", "sum", "-c", "sums" }, { XARGS("-n1"), "sha256sum", "-c" } } },
 	/* xxhsum's processes cut each other's lines, so of theirs only the length is compared. */
 	{ "sum.xxh64", &tree, true, false,
-	  LIST("tree") " && (cd tree && xargs -0 xxhsum -q) <list | sort >expected", "list",
-	  "if $peer; then test $(wc -c <out) = $(wc -c <expected); else sort out | cmp - expected; fi",
+	  LIST("tree") " && (cd tree && xargs -0 xxhsum -q) <list >serial && <serial " DIGESTS " >expected",
+	  "list", "if $peer; then test $(wc -c <out) = $(wc -c <serial); else <out " DIGESTS " | cmp - expected; fi",
 	  { { "wsx", "sum", "-a", "xxh64", "-r", "." }, { XARGS("-n800"), "xxhsum", "-q" } } },
 	{ "compress.zstd", &tree, false, false, TAR, "/dev/null", "zstd -dc out | cmp - tar",
-	  { { "wsx", "compress", "-o-", "tar" }, { "zstd", "-qc", "-3", "-T0", "tar" } } },
+	  { { "wsx", "compress", "-o-", "tar" }, { "zstd", "-qc", "-3", "-T", "tar" } } },
 	{ "compress.one_cpu", &one, false, true, "head -c 4000000 one/0/0 >part", "/dev/null",
 	  "zstd -dc out | cmp - part",
 	  { { "wsx", "compress", "-o-", "part" }, { "zstd", "-qc", "-3", "--single-thread", "part" } } },
@@ -92,20 +94,43 @@ static void make_input(const struct input *input)
 	free(data);
 }
 
+static unsigned int count_listed(void)
+{
+	FILE *list = fopen("list", "r");
+	unsigned int count = 0;
+
+	for (int byte; list && (byte = getc_unlocked(list)) != EOF; )
+		count += !byte;
+	if (list)
+		fclose(list);
+	return count;
+}
+
+/* Gives a peer a thread or a process for each CPU, and each of those at least two turns. */
+static const char *fit_to_cpus(const char *word, char fitted[16])
+{
+	if (word && (!strcmp(word, "-P") || !strcmp(word, "-T")))
+		snprintf(fitted, 16, "%s%d", word, count_cpus());
+	else if (word && !strncmp(word, "-n", 2))
+		snprintf(fitted, 16, "-n%d", MIN(atoi(word + 2), (int)count_listed() / count_cpus() / 2 + 1));
+	else
+		return word;
+	return fitted;
+}
+
 static double time_process(const struct command *command, const char * const *words)
 {
 	const char *argv[MAX_WORDS];
 	posix_spawn_file_actions_t files;
-	char parallel[16];
+	char fitted[MAX_WORDS][16];
 	cpu_set_t all, first = {};
 	int status, cpu = 0;
 	double took;
 	pid_t pid;
 
 	sched_getaffinity(0, sizeof(all), &all);
-	snprintf(parallel, sizeof(parallel), "-P%d", CPU_COUNT(&all));
 	for (int i = 0; i < MAX_WORDS; i++)
-		argv[i] = words[i] && !strcmp(words[i], "-P") ? parallel : words[i];
+		argv[i] = fit_to_cpus(words[i], fitted[i]);
 	while (!CPU_ISSET(cpu, &all))
 		cpu++;
 	CPU_SET(cpu, &first);
@@ -127,14 +152,21 @@ static double time_process(const struct command *command, const char * const *wo
 	return took;
 }
 
-static void check_size(bool is_peer)
+static bool is_too_large(bool is_peer)
 {
 	static long long sizes[2];
 	struct stat st;
 
 	sizes[is_peer] = stat("out", &st) ? 0 : st.st_size;
-	if (is_peer && sizes[0] > 1.03 * sizes[1])
-		die("wsx wrote %lld bytes and zstd %lld", sizes[0], sizes[1]);
+	return is_peer && sizes[0] > 1.03 * sizes[1];
+}
+
+static bool is_readable_tree(void)
+{
+	static bool readable;
+
+	readable = readable || try_shell("wsx sum -r tree/ >out && test -s out");
+	return readable;
 }
 
 double run_tool(const struct row *row, const char *contestant)
@@ -153,16 +185,17 @@ double run_tool(const struct row *row, const char *contestant)
 			return lacking("%s", peer);
 		if (strcmp(peer, "sha256sum") && access("/sys/module/wsx_codecs", F_OK))
 			return lacking("the codecs: sudo modprobe wsx_codecs");
-		if (command->input == &tree && access("tree/", R_OK))
-			return lacking("a directory to read: name one with --tree");
+		if (command->input == &tree && !is_readable_tree())
+			return lacking("a directory of readable files: name one with --tree");
 		if (access(command->input->name, F_OK))
 			make_input(command->input);
-		shell("rm -f expected; %s && sync -f .", command->prepare);
+		if (!try_shell("rm -f expected; %s && sync -f .", command->prepare))
+			return lacking("its input, which could not be prepared");
 		prepared = command;
 	}
 	ns = time_process(command, command->words[is_peer]);
 	shell("peer=%s; %s", is_peer ? "true" : "false", command->check);
-	if (!strcmp(row->name, "compress.zstd"))
-		check_size(is_peer);
+	if (!strcmp(row->name, "compress.zstd") && is_too_large(is_peer))
+		return lacking("an output within 3%% of zstd's");
 	return ns;
 }

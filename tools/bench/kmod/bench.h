@@ -28,6 +28,7 @@ extern struct kthread_worker *bench_far_kthread;
 
 int bench_peers_init(void);
 void bench_peers_exit(void);
+bool bench_wsx_covers_cpus(void);
 bool bench_peers_cover_cpus(void);
 void bench_peers_tune(bool sleepy);
 void bench_peers_flush(void);

@@ -10,8 +10,6 @@
 
 #include "bench.h"
 
-#define BENCH_MAX_COUNT BIT(24)
-
 static const char * const bench_names[BENCH_CONTESTANTS] = {
 	[BENCH_SERIAL]		= "serial",
 	[BENCH_CALLER]		= "caller",
@@ -34,27 +32,34 @@ static const char * const bench_names[BENCH_CONTESTANTS] = {
 static const struct bench_family {
 	const char *prefix;
 	bench_fn *run;
+	unsigned int max_count;		/* since a run cannot be interrupted */
 	unsigned long contestants;
 } bench_families[] = {
-	{ "spawn.2us", bench_spawn, EXECUTORS | WSX_OR(SERIAL) },
-	{ "spawn.", bench_spawn, EXECUTORS },
-	{ "block.", bench_spawn, EXECUTORS },
-	{ "fork.", bench_spawn, EXECUTORS },
-	{ "task.strand", bench_tasks, EXECUTORS | WSX_OR(ORDERED) },
-	{ "task.", bench_tasks, EXECUTORS },
-	{ "group.", bench_tasks, EXECUTORS },
-	{ "loop.", bench_loop, WORKQUEUES | WSX_OR(SERIAL) | WSX_OR(CALLER) },
-	{ "sort.", bench_sort, WSX_OR(CALLER) },
-	{ "pipeline.", bench_pipeline, WSX_OR(UNBOUND) | WSX_OR(CALLER) },
-	{ "timer.", bench_timers, WSX_OR(PERCPU) },
-	{ "sync.channel", bench_channel, WSX_OR(WSX) },
-	{ "sync.cond", bench_cond, WORKQUEUES },
-	{ "sync.", bench_locks, WORKQUEUES },
-	{ "thread.cond", bench_cond, WORKQUEUES },
-	{ "thread.", bench_threads, WSX_OR(CALLER) },
-	{ "isolate.", bench_latency, WSX_OR(SHARED) | WSX_OR(HIGHPRI) },
-	{ "weights.", bench_latency, WSX_OR(UNWEIGHTED) },
-	{ "wq.", bench_layer, WORKQUEUES | WSX_OR(ORDERED) },
+	{ "spawn.2us", bench_spawn, BIT(20), EXECUTORS | WSX_OR(SERIAL) },
+	{ "spawn.trickle", bench_spawn, 1000, EXECUTORS },
+	{ "spawn.roundtrip", bench_spawn, BIT(16), EXECUTORS },
+	{ "spawn.", bench_spawn, BIT(23), EXECUTORS },
+	{ "block.", bench_spawn, BIT(20), EXECUTORS },
+	{ "fork.", bench_spawn, BIT(16), EXECUTORS },
+	{ "task.strand", bench_tasks, BIT(20), EXECUTORS | WSX_OR(ORDERED) },
+	{ "task.executor", bench_tasks, 100, EXECUTORS },
+	{ "task.", bench_tasks, BIT(18), EXECUTORS },
+	{ "group.", bench_tasks, BIT(18), EXECUTORS },
+	{ "loop.tiny", bench_loop, 10000, WORKQUEUES | WSX_OR(CALLER) },
+	{ "loop.small", bench_loop, 10000, WORKQUEUES },
+	{ "loop.", bench_loop, 100, WORKQUEUES | WSX_OR(SERIAL) },
+	{ "sort.", bench_sort, BIT(18), WSX_OR(CALLER) },
+	{ "pipeline.", bench_pipeline, BIT(14), WSX_OR(UNBOUND) | WSX_OR(CALLER) },
+	{ "timer.", bench_timers, BIT(20), WSX_OR(PERCPU) },
+	{ "sync.channel", bench_channel, BIT(22), WSX_OR(WSX) },
+	{ "sync.cond", bench_cond, BIT(16), WORKQUEUES },
+	{ "sync.", bench_locks, BIT(20), WORKQUEUES },
+	{ "thread.cond", bench_cond, BIT(16), WORKQUEUES },
+	{ "thread.", bench_threads, BIT(20), WSX_OR(CALLER) },
+	{ "isolate.", bench_latency, 1000, WSX_OR(SHARED) | WSX_OR(HIGHPRI) },
+	{ "weights.", bench_latency, 1000, WSX_OR(UNWEIGHTED) },
+	{ "wq.life", bench_layer, 100, WORKQUEUES },
+	{ "wq.", bench_layer, BIT(18), WORKQUEUES | WSX_OR(ORDERED) },
 	{}
 };
 
@@ -67,9 +72,9 @@ static s64 bench_run_row(const char *row, enum bench_contestant who, unsigned in
 
 	while (family->prefix && !str_has_prefix(row, family->prefix))
 		family++;
-	if (!(family->contestants & BIT(who)))
+	if (!(family->contestants & BIT(who)) || count > family->max_count)
 		return -EINVAL;
-	if (!bench_peers_cover_cpus())
+	if (!bench_wsx_covers_cpus() || !bench_peers_cover_cpus())
 		return -ESTALE;
 	bench_calibrate();
 	bench_peers_tune(str_has_prefix(row, "block."));
@@ -83,8 +88,7 @@ static int bench_run(const char *request, const struct kernel_param *param)
 	char row[32], name[32];
 	int who;
 
-	if (sscanf(request, "%31s %31s %u %u", row, name, &count, &sampling) != 4 || !count ||
-	    count > BENCH_MAX_COUNT)
+	if (sscanf(request, "%31s %31s %u %u", row, name, &count, &sampling) != 4 || !count)
 		return -EINVAL;
 	who = match_string(bench_names, BENCH_CONTESTANTS, name);
 	if (who < 0)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The executors that wsx's own are compared with. */
 
+#include <uapi/wsx.h>
 #include <wsx/executor.h>
 
 #include "bench.h"
@@ -39,6 +40,10 @@ int bench_peers_init(void)
 	struct kthread_worker *worker;
 	unsigned int cpu;
 
+	if (!bench_wsx_covers_cpus()) {
+		pr_err("wsx_bench: wsx must have every online CPU; see isolcpus and wsx.cpus\n");
+		return -EXDEV;
+	}
 	bench_percpu = alloc_workqueue("bench_percpu", WQ_PERCPU, WQ_MAX_ACTIVE);
 	bench_unbound = alloc_workqueue("bench_unbound", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	bench_ordered = alloc_ordered_workqueue("bench_ordered", 0);
@@ -59,6 +64,15 @@ int bench_peers_init(void)
 fail:
 	bench_peers_exit();
 	return -ENOMEM;
+}
+
+/* Rows use every online CPU. That would be unfair to wsx, and disturb CPUs that are set aside. */
+bool bench_wsx_covers_cpus(void)
+{
+	struct wsx_gauges gauges;
+
+	wsx_executor_gauges(wsx_system, &gauges);
+	return gauges.ps == num_online_cpus();
 }
 
 /* Not if a CPU has come online since the module was loaded. */
@@ -84,10 +98,11 @@ struct workqueue_struct *bench_workqueue(enum bench_contestant who)
 void bench_peers_tune(bool sleepy)
 {
 	unsigned int threads = 1 + WSX_DEFAULT_SPARES;
+	unsigned int active = num_online_cpus() * (sleepy ? threads : 1);
 
 	workqueue_set_max_active(bench_percpu, sleepy ? threads : WQ_MAX_ACTIVE);
-	workqueue_set_max_active(bench_unbound,
-				 min(num_online_cpus() * (sleepy ? threads : 1), WQ_MAX_ACTIVE));
+	/* The two items of sync.cond wait for each other. */
+	workqueue_set_max_active(bench_unbound, clamp_t(int, active, 2, WQ_MAX_ACTIVE));
 }
 
 /* Returns once no executor is inside a task that has already been counted. */

@@ -223,6 +223,9 @@ static int producer_thread(void *data)
 	wait_for_completion(&go);
 	produce(producer->from, producer->to);
 	complete(&produced);
+	/* Or cpu_used() would lose this thread. */
+	while (!kthread_should_stop())
+		schedule_timeout_idle(HZ);
 	return 0;
 }
 
@@ -258,7 +261,7 @@ static unsigned int count_finished(void)
 /* Polling spares every task a shared counter. It gets more frequent towards the end. */
 static void await_finished(unsigned int target)
 {
-	unsigned int before = count_finished(), now, us = 1000;
+	unsigned int before = count_finished(), now, us = 200;
 
 	while (before != target) {
 		usleep_range(us, us + 1);
@@ -269,15 +272,17 @@ static void await_finished(unsigned int target)
 	}
 }
 
-/* The scheduler's account of every thread in the machine. */
+/* The scheduler's account of every kernel thread. */
 static u64 cpu_used(void)
 {
-	struct task_struct *process, *thread;
+	struct task_struct *thread;
 	u64 sum = 0;
 
 	rcu_read_lock();
-	for_each_process_thread(process, thread)
-		sum += READ_ONCE(thread->se.sum_exec_runtime);
+	for_each_process(thread) {
+		if (thread->flags & PF_KTHREAD)
+			sum += READ_ONCE(thread->se.sum_exec_runtime);
+	}
 	rcu_read_unlock();
 	return sum;
 }
@@ -291,6 +296,8 @@ static s64 measure(void)
 	u64 used, took;
 
 	started = start_producers(wanted, everywhere || run.shape > SHAPE_CHAIN ? run.count : 1);
+	for (i = 0; i < started && started < wanted; i++)
+		per_cpu(producers, cpumask_nth(i, cpu_online_mask)).to = 0;
 	msleep(20);
 	used = cpu_used();
 	bench_start();
@@ -301,7 +308,7 @@ static s64 measure(void)
 		await_finished(target);
 	took = bench_stop();
 	if (run.shape == SHAPE_TRICKLE)
-		took = cpu_used() - used;
+		took = max_t(s64, cpu_used() - used, 1);
 
 	for (i = 0; i < started; i++)
 		kthread_stop_put(per_cpu(producers, cpumask_nth(i, cpu_online_mask)).thread);

@@ -2,6 +2,7 @@
 /* task.* and group.*: empty tasks, queued and awaited in the less common ways. */
 
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/vmalloc.h>
 #include <uapi/wsx.h>
 #include <wsx/parallel.h>
@@ -114,6 +115,8 @@ static int create(void)
 
 	if (run.worker) {
 		run.worker = kthread_run_worker_on_cpu(run.far_cpu, 0, "bench_kthread/%u");
+		/* An item remembers its worker. */
+		kthread_init_work(&run.items->kwork, kwork_fn);
 		return PTR_ERR_OR_ZERO(run.worker);
 	}
 	if (run.queue) {
@@ -218,6 +221,11 @@ s64 bench_tasks(const char *row, enum bench_contestant who, unsigned int count)
 	took = bench_stop();
 	migrate_enable();
 
+	/* They were out of order if wsx has lost the far CPU meanwhile. */
+	for (i = 0; run.awaited && i < batch; i++) {
+		while (!READ_ONCE(run.items[i].runs))
+			msleep(20);
+	}
 	bench_peers_flush();
 	for (i = 0; i < batch && !err; i++)
 		err = run.items[i].runs == run.turns ? 0 : -EBADE;

@@ -3,7 +3,8 @@
  * Usage: suite-wsx remote|busy|pingpong|yield|chain UNITS
  *
  * The shapes of Tokio's scheduler benchmarks. Each call starts on a thread that is no
- * worker, allocates its tasks, and sleeps until they have counted down to zero.
+ * worker, allocates its tasks in one piece, and sleeps until they have counted down to
+ * zero. So a lost task hangs the call, and a repeated one fails the program.
  */
 
 #include <linux/completion.h>
@@ -179,4 +180,5 @@ int main(int argc, char **argv)
 		printf(" %llu", (unsigned long long)(times[i + 1] - times[i]));
 	WRITE_ONCE(stalling, false);
 	wsx_executor_destroy(ex);
+	return !!atomic_read(&unfinished);
 }
