@@ -141,6 +141,9 @@ static void flood(struct wsx_task *task)
 		wsx_spawn(ex, &item[i].task);
 		if (i % 4096 == 0)
 			usleep_range(1, 2);
+		/* Those sleeps may all be over before they have begun. */
+		if (i == FLOOD / 8)
+			WARN_ON(!eventually(total_counters(ex).handoffs));
 	}
 }
 
