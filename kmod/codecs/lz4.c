@@ -8,10 +8,12 @@
  * silently stops after the first such frame.
  */
 
+#include <asm/byteorder.h>
 #include <linux/errno.h>
 #include <linux/lz4.h>
 #include <linux/minmax.h>
 #include <linux/sizes.h>
+#include <linux/string.h>
 #include <linux/xxhash.h>
 
 #include "codecs/codecs.h"
