@@ -6,17 +6,17 @@ endif
 
 obj-m += wsx.o wsx_codecs.o
 wsx-y := kmod/module.o \
-	 $(addprefix kmod/sched/, counters.o executor.o forks.o handoff.o idle.o queue.o run.o \
-				  search.o spawn.o stall.o steal.o stock.o watch.o weights.o \
-				  workers.o) \
+	 $(addprefix kmod/sched/, counters.o drain.o executor.o forks.o handoff.o idle.o leave.o \
+				  queue.o run.o search.o spawn.o stall.o steal.o stock.o watch.o \
+				  weights.o workers.o) \
 	 $(addprefix kmod/host/, alarm.o kthread.o owned.o params.o roster.o service.o trace.o \
 				 worker.o) \
 	 $(addprefix kmod/lib/, channel.o cond.o group.o job.o loop.o mutex.o pipeline.o poll.o \
 				rwlock.o semaphore.o sort.o strand.o timer.o waiter.o) \
 	 $(addprefix kmod/ring/, batch.o buffer.o crew.o data.o device.o file.o files.o graph.o \
 				 mapped.o memory.o opcodes.o operand.o owner.o pace.o polled.o \
-				 registry.o request.o ring.o split.o state.o stats.o stream.o \
-				 submit.o tally.o wait.o) \
+				 reader.o registry.o request.o ring.o split.o state.o stats.o \
+				 stream.o submit.o tally.o wait.o) \
 	 $(addprefix kmod/wq/, item.o pool.o queue.o) \
 	 $(addprefix kmod/ops/, basic.o hash.o io.o table.o)
 wsx_codecs-y := $(addprefix kmod/codecs/, checksum.o lz4.o module.o zstd.o)

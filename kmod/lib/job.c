@@ -138,7 +138,7 @@ void wsx_job_run(struct wsx_group *group, struct wsx_job *job)
 
 static bool wsx_fork_done(struct wsx_job *child)
 {
-	/* Pairs with the swap in wsx_job_end(). */
+	/* Pairs with the swap in wsx_job_report(). */
 	return smp_load_acquire(&child->parent) == WSX_PARENT_DONE;
 }
 

@@ -114,7 +114,7 @@ int wsx_memory_iter(struct wsx_request *req, int direction, u64 offset, size_t l
 		    struct iov_iter *iter, struct kvec *vec);
 void wsx_count_input(struct wsx_request *req, size_t len);
 
-/* file.c */
+/* reader.c */
 bool wsx_file_ends_at(struct file *file, loff_t pos);
 
 /* wait.c */

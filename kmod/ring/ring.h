@@ -376,6 +376,8 @@ void wsx_operands_put(struct wsx_request *req);
 
 /* file.c */
 int wsx_file_get(int fd, struct wsx_resource *resource);
+
+/* reader.c */
 ssize_t wsx_file_read(struct wsx_request *req, loff_t pos, size_t len, wsx_consume_fn *consume);
 
 /* files.c */

@@ -273,6 +273,8 @@ static inline bool wsx_is_spare(const struct wsx_worker *w)
 
 /* run.c: for the host, on the worker's thread */
 bool wsx_p_run(struct wsx_worker *w);
+
+/* leave.c: likewise */
 void wsx_p_retire(struct wsx_p *p);
 void wsx_flush(struct wsx_worker *w);
 

@@ -186,7 +186,7 @@ proctype thread()
 end_spare:	mem[TURN(mem[WORKER])] & 1;
 		wsx_take_over();
 		ok = false
-	/* wsx_run_period() */
+	/* wsx_run_tasks() */
 	:: else ->
 #ifdef THIEF
 		wsx_take_next();
