@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/net.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/vhost_task.h>
 #include <linux/workqueue.h>
@@ -22,6 +23,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #ifndef WSX_HAVE_WQ_PERCPU
 #define WQ_PERCPU 0
+#endif
+
+#ifndef CONFIG_NET
+#define sock_from_file(file) ((struct socket *)NULL)
 #endif
 
 /* Where kthread_run_worker() is missing, creating a worker starts it. */

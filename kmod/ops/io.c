@@ -13,6 +13,7 @@
 #include <net/sock.h>
 #include <wsx/poll.h>
 
+#include "compat.h"
 #include "ops/ops.h"
 
 /* More than any datagram, which must go in one call. */

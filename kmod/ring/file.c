@@ -7,6 +7,7 @@
 #include <linux/magic.h>
 #include <net/sock.h>
 
+#include "compat.h"
 #include "ring/ring.h"
 
 /* These filesystems keep their magic numbers to themselves. */
@@ -70,11 +71,13 @@ static int wsx_socket_class(struct socket *sock)
 
 static int wsx_file_class(struct file *file)
 {
+	struct socket *sock = sock_from_file(file);
+
 	if (wsx_is_storage(file))
 		return WSX_STORAGE;
 	if (S_ISFIFO(file_inode(file)->i_mode) || wsx_is_eventfd(file))
 		return WSX_PIPE;
-	return sock_from_file(file) ? wsx_socket_class(sock_from_file(file)) : -EOPNOTSUPP;
+	return sock ? wsx_socket_class(sock) : -EOPNOTSUPP;
 }
 
 /* In the submitter's context, since a worker has no descriptor table. */
