@@ -352,18 +352,19 @@ EXPORT_SYMBOL_GPL(wsx_work_busy);
 static bool wsx_disable_and_wait(struct work_struct *work, struct delayed_work *dwork)
 {
 	bool was_pending = wsx_cancel(work, dwork, 1, NULL);
+	XA_STATE(pools, &wsx_pools, 0);
 	struct wsx_pool *pool;
-	unsigned long id;
 
 	might_sleep();
 	if (!wsx_is_ours(wsx_work_data(work)))
 		cancel_work_sync(work);
 	/* Every pool, since it may have queued itself elsewhere from the one that runs it. */
 	guard(rcu)();
-	xa_for_each(&wsx_pools, id, pool) {
+	xas_for_each(&pools, pool, ULONG_MAX) {
 		/* Pairs with the release at the end of a call. */
-		if (smp_load_acquire(&pool->nr_running))
-			wsx_wait_in_pool(pool, work, true);
+		if (!xas_retry(&pools, pool) && smp_load_acquire(&pool->nr_running) &&
+		    wsx_wait_in_pool(pool, work, true))
+			xas_set(&pools, pools.xa_index + 1);
 	}
 	return was_pending;
 }

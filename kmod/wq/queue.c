@@ -21,6 +21,7 @@
 static DEFINE_MUTEX(wsx_wqs_lock);
 struct hlist_head wsx_wqs[64];
 EXPORT_SYMBOL_IF_KUNIT(wsx_wqs);
+/* By their ids less WSX_FIRST_POOL, which keeps the tree shallow. */
 DEFINE_XARRAY_ALLOC(wsx_pools);
 /* For ordinary queues, which a suspend must not freeze. It starts with the first. */
 static struct wsx_executor *wsx_wq_executor;
@@ -28,7 +29,9 @@ static struct wsx_executor *wsx_wq_executor;
 /* NULL if the item was last elsewhere, or its queue is gone. */
 struct wsx_pool *wsx_last_pool(unsigned long data)
 {
-	return wsx_is_ours(data) ? xa_load(&wsx_pools, data >> WORK_OFFQ_POOL_SHIFT) : NULL;
+	if (!wsx_is_ours(data))
+		return NULL;
+	return xa_load(&wsx_pools, (data >> WORK_OFFQ_POOL_SHIFT) - WSX_FIRST_POOL);
 }
 
 static struct wsx_wq *wsx_wq_of(struct workqueue_struct *real)
@@ -70,8 +73,10 @@ static void wsx_wq_free(struct wsx_wq *wq)
 		hash_del_rcu(&wq->node);
 	if (wq->helpers)
 		destroy_workqueue(wq->helpers);
-	wsx_for_each_pool(pool, i, wq)
-		xa_erase(&wsx_pools, pool->id);
+	wsx_for_each_pool(pool, i, wq) {
+		if (pool->id)
+			xa_erase(&wsx_pools, pool->id - WSX_FIRST_POOL);
+	}
 	/* A flusher that found a pool may yet use the key. */
 	if (IS_ENABLED(CONFIG_LOCKDEP))
 		synchronize_rcu();
@@ -85,11 +90,14 @@ static void wsx_wq_free(struct wsx_wq *wq)
 static bool wsx_wq_add_pool(struct wsx_wq *wq, unsigned int index, unsigned int max_active)
 {
 	int cpu = wq->flags & WQ_UNBOUND ? WORK_CPU_UNBOUND : index;
+	struct wsx_pool *pool = wsx_pool_alloc(wq, cpu_possible(index) ? cpu : 0, max_active);
+	u32 slot;
 
-	wq->pools[index] = wsx_pool_alloc(wq, cpu_possible(index) ? cpu : 0, max_active);
-	return wq->pools[index] &&
-	       !xa_alloc(&wsx_pools, &wq->pools[index]->id, wq->pools[index],
-			 XA_LIMIT(WSX_FIRST_POOL, WORK_OFFQ_POOL_NONE - 1), GFP_KERNEL);
+	wq->pools[index] = pool;
+	if (!pool || xa_alloc(&wsx_pools, &slot, pool, XA_LIMIT(0, WSX_FIRST_POOL - 1), GFP_KERNEL))
+		return false;
+	pool->id = WSX_FIRST_POOL + slot;
+	return true;
 }
 
 static bool wsx_wq_create(struct workqueue_struct *real, struct wsx_executor *ex, const char *name,
