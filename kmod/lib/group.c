@@ -134,7 +134,6 @@ static bool wsx_group_over(struct wsx_group *group)
 /* Returns false if it was killed first, with the owner's count intact. */
 static noinline bool wsx_group_sleep(struct wsx_group *group, bool killable)
 {
-	wsx_group_release_jobs(group);
 	wsx_lend_cpu(group->unstarted.ex);
 	wsx_group_put(group);
 	wsx_race_point();
@@ -161,7 +160,7 @@ static bool wsx_group_help(struct wsx_group *group, bool killable)
 		}
 		job = wsx_group_pop(group);
 		if (job) {
-			wsx_job_run(group, job);
+			wsx_job_help(group, job);
 			continue;
 		}
 		start = start ?: wsx_host_clock();
@@ -173,9 +172,13 @@ static bool wsx_group_help(struct wsx_group *group, bool killable)
 
 static int wsx_group_finish(struct wsx_group *group, bool killable)
 {
+	bool has_room = wsx_stack_has_room();
+
 	might_sleep();
-	/* Short of stack, leave the jobs to threads that have some. */
-	if (wsx_stack_has_room() && wsx_group_help(group, killable)) {
+	/* Only then, since tasks cannot be taken back, and every worker may want our locks. */
+	if (!has_room)
+		wsx_group_release_jobs(group);
+	if (has_room && wsx_group_help(group, killable)) {
 		wsx_stack_close(&group->unstarted);
 	} else if (!wsx_group_sleep(group, killable)) {
 		wsx_group_cancel(group, -EINTR);
@@ -234,7 +237,7 @@ int wsx_call(struct wsx_executor *ex, struct wsx_job *job, wsx_job_fn *fn)
 	atomic_set(&group.pending, 2);
 	job->fn = fn;
 	job->parent = WSX_PARENT_GROUP;
-	wsx_job_run(&group, job);
+	wsx_job_help(&group, job);
 	return wsx_group_wait(&group);
 }
 EXPORT_SYMBOL_GPL(wsx_call);

@@ -113,8 +113,8 @@ static void wsx_count_guest(struct wsx_stack *stack, int change)
 		atomic_add(change, &stack->p->guests);
 }
 
-/* Runs @job, and those of its descendants that nobody steals. */
-void wsx_job_run(struct wsx_group *group, struct wsx_job *job)
+/* Runs @job, and those of its descendants that nobody steals. Returns as wsx_name_task(). */
+const void *wsx_job_run(struct wsx_group *group, struct wsx_job *job)
 {
 	struct wsx_fork *fork = &job->fork;
 	struct wsx_stack stack;
@@ -131,9 +131,7 @@ void wsx_job_run(struct wsx_group *group, struct wsx_job *job)
 	} while (fork);
 	wsx_stack_close(&stack);
 	wsx_count_guest(&stack, -1);
-	/* A task that only waited for the job goes on under its own name. */
-	if (caller && caller != wsx_job_task)
-		wsx_name_task(stack.ex, caller);
+	return caller;
 }
 
 static bool wsx_fork_done(struct wsx_job *child)
@@ -155,7 +153,7 @@ static noinline void wsx_wait_for_thief(struct wsx_stack *stack, struct wsx_job 
 			return;
 		task = may_help ? wsx_steal_back(stack, &child->fork) : NULL;
 		if (task) {
-			wsx_job_run(stack->group, container_of(task, struct wsx_job, fork.task));
+			wsx_job_help(stack->group, container_of(task, struct wsx_job, fork.task));
 			start = wsx_host_clock();
 		}
 	} while (wsx_keep_spinning(start));

@@ -29,7 +29,16 @@ static inline bool wsx_stack_has_room(void)
 }
 
 void wsx_job_task(struct wsx_task *task);
-void wsx_job_run(struct wsx_group *group, struct wsx_job *job);
+const void *wsx_job_run(struct wsx_group *group, struct wsx_job *job);
 void wsx_group_put(struct wsx_group *group);
+
+/* wsx_job_run() for a waiter, whose task then goes on under its own name. */
+static __always_inline void wsx_job_help(struct wsx_group *group, struct wsx_job *job)
+{
+	const void *name = wsx_job_run(group, job);
+
+	if (name)
+		wsx_name_task(group->unstarted.ex, name);
+}
 
 #endif /* _WSX_LIB_JOB_H */

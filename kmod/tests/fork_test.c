@@ -109,6 +109,39 @@ static void continuation_follows_the_last_job(struct kunit *test)
 	}
 }
 
+#define MEETING 4
+
+static int meet_the_others(struct wsx_job *job)
+{
+	if (atomic_inc_return(&count) == MEETING)
+		complete_all(&release);
+	return wait_for_completion_timeout(&release, 20 * HZ) ? 0 : -ETIMEDOUT;
+}
+
+static void keep_busy(struct wsx_task *task)
+{
+	if (!completion_done(&started))
+		wsx_spawn(ex, task);
+}
+
+static void busy_executor_starts_jobs_that_wait_for_each_other(struct kunit *test)
+{
+	struct item *busy = make_items(test, 2, keep_busy);
+	struct wsx_task then;
+	unsigned int i;
+
+	for (i = 0; i < ex->nr_ps; i++)
+		wsx_spawn_on(ex, ex->ps[i]->cpu, &busy[i].task);
+	for (i = 0; i < MEETING; i++)
+		wsx_group_spawn(&group, &nodes[i].job, meet_the_others);
+	wsx_task_init(&then, continuation);
+	wsx_group_then(&group, &then);
+	wait_for_completion(&done);
+	complete_all(&started);
+	wsx_executor_drain(ex);
+	KUNIT_EXPECT_EQ(test, seen_at_the_end, MEETING);
+}
+
 static void killed_waiter_leaves_a_cancelled_group(struct kunit *test)
 {
 	wsx_group_spawn(&group, &nodes[0].job, wait_for_release);
@@ -122,6 +155,35 @@ static void killed_waiter_leaves_a_cancelled_group(struct kunit *test)
 	complete(&release);
 	KUNIT_EXPECT_EQ(test, wsx_group_wait(&group), -EINTR);
 	KUNIT_EXPECT_EQ(test, atomic_read(&count), 1);
+}
+
+static void block(struct wsx_task *task)
+{
+	complete(&started);
+	wait_for_completion(&release);
+}
+
+static void killed_waiter_needs_no_worker_to_wait_again(struct kunit *test)
+{
+	struct item *blockers = make_items(test, 2, block);
+	unsigned int i;
+
+	ex = make_executor_as(test, 1, (struct wsx_executor_attr){ .max_spares = 1 });
+	for (i = 0; i < 2; i++) {
+		wsx_spawn(ex, &blockers[i].task);
+		wait_for_completion(&started);
+	}
+	wsx_group_init(&group, ex);
+	wsx_group_spawn(&group, &nodes[0].job, count_job);
+	allow_signal(SIGKILL);
+	send_sig(SIGKILL, current, 0);
+	KUNIT_EXPECT_EQ(test, wsx_group_wait_killable(&group), -ERESTARTSYS);
+	flush_signals(current);
+
+	KUNIT_EXPECT_EQ(test, wsx_group_wait(&group), -EINTR);
+	KUNIT_EXPECT_EQ(test, atomic_read(&count), 0);
+	complete_all(&release);
+	wsx_executor_drain(ex);
 }
 
 static int fork_tree(struct wsx_job *job)
@@ -304,7 +366,9 @@ static struct kunit_case fork_cases[] = {
 	KUNIT_CASE(group_runs_what_its_owner_and_its_jobs_spawn),
 	KUNIT_CASE(first_error_wins_and_cancels),
 	KUNIT_CASE(continuation_follows_the_last_job),
+	KUNIT_CASE(busy_executor_starts_jobs_that_wait_for_each_other),
 	KUNIT_CASE(killed_waiter_leaves_a_cancelled_group),
+	KUNIT_CASE(killed_waiter_needs_no_worker_to_wait_again),
 	KUNIT_CASE_SLOW(tasks_may_hold_one_mutex_while_they_join),
 	KUNIT_CASE_SLOW(thousands_of_queued_tasks_fork_on_bounded_stacks),
 	KUNIT_CASE(join_does_not_wait_for_a_long_task_that_arrives),
