@@ -26,6 +26,15 @@ test_rows_of_each_family_run_and_leave_no_file()
 	[[ $(ls) == json ]]
 }
 
+test_it_outlives_a_hangup_under_nohup()
+{
+	nohup wsx bench --scratch . --rounds 10 sum.small &>table &
+	until compgen -G 'wsx-bench.*' >/dev/null || [[ -s table ]]; do sleep 0.05; done
+	kill -HUP $!
+	wait $!
+	grep -q '^sum.small' table
+}
+
 test_what_is_lacking_is_named()
 {
 	fails_with 'modprobe wsx_bench' bench spawn.tree

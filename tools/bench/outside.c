@@ -89,8 +89,11 @@ void enter_scratch(const char *parent, const char *tree)
 	if (real_tree && is_within(real_parent, real_tree))
 		die("the tree must not hold the scratch directory, %s", quote(parent));
 	settle_environment();
-	for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++)
-		signal(signals[i], note_interruption);
+	for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++) {
+		/* As under nohup. */
+		if (signal(signals[i], note_interruption) == SIG_IGN)
+			signal(signals[i], SIG_IGN);
+	}
 	if (asprintf(&scratch, "%s/wsx-bench.XXXXXX", real_parent) < 0 || !mkdtemp(scratch))
 		die("%s: %s", quote(parent), strerror(errno));
 	owner = getpid();
