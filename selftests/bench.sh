@@ -28,7 +28,7 @@ test_rows_of_each_family_run_and_leave_no_file()
 
 test_it_outlives_a_hangup_under_nohup()
 {
-	nohup wsx bench --scratch . --rounds 10 sum.small &>table &
+	(trap '' HUP && exec wsx bench --scratch . --rounds 10 sum.small) &>table &
 	until compgen -G 'wsx-bench.*' >/dev/null || [[ -s table ]]; do sleep 0.05; done
 	kill -HUP $!
 	wait $!
