@@ -11,6 +11,8 @@
 #include "sched/sched.h"
 
 #define WSX_MAX_BUNDLE	64
+/* This much input fills a bundle as one more request does, so that other workers get some. */
+#define WSX_BUNDLE_BYTES 32
 #define WSX_MAX_ROUNDS	8
 
 static __always_inline void wsx_tasks_add(struct wsx_tasks *tasks, struct wsx_task *task)
@@ -20,6 +22,11 @@ static __always_inline void wsx_tasks_add(struct wsx_tasks *tasks, struct wsx_ta
 	else
 		tasks->first = task;
 	tasks->last = task;
+}
+
+static __always_inline int wsx_bulk(const struct wsx_request *req)
+{
+	return req->holds ? 1 + req->entry.sqe.in.len / WSX_BUNDLE_BYTES : 1;
 }
 
 static bool wsx_spawn_pinned(struct wsx_request *req)
@@ -37,7 +44,7 @@ static bool wsx_spawn_pinned(struct wsx_request *req)
 void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct wsx_list *refused)
 {
 	struct wsx_request *req, *bundle_end = NULL;
-	unsigned int room = 0;
+	int room = 0;
 
 	tasks[0].count = 0;
 	tasks[1].count = 0;
@@ -46,15 +53,15 @@ void wsx_make_tasks(struct wsx_request *ready, struct wsx_tasks tasks[2], struct
 		req->next = NULL;
 		if (unlikely(req->err) && refused) {
 			wsx_list_add(refused, req);
-		} else if (req->small && room) {
+		} else if (req->small && room > 0) {
 			bundle_end->next = req;
 			bundle_end = req;
-			room--;
+			room -= wsx_bulk(req);
 		} else {
 			req->task.fn = wsx_run_bundle;
 			if (req->small) {
 				bundle_end = req;
-				room = WSX_MAX_BUNDLE - 1;
+				room = WSX_MAX_BUNDLE - wsx_bulk(req);
 			} else if (wsx_spawn_pinned(req)) {
 				continue;
 			}
