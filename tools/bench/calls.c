@@ -158,7 +158,10 @@ static void call_pool(void)
 /* The first call starts the workers. */
 static double time_calls(const struct row *row, void (*call)(void))
 {
+	double busy, took;
+
 	call();
+	busy = machine_busy_ns();
 	start_watch();
 	for (unsigned int done = 0; done < row->count; done += slots) {
 		double began = begin_call();
@@ -166,7 +169,11 @@ static double time_calls(const struct row *row, void (*call)(void))
 		call();
 		end_call(began);
 	}
-	return stop_watch();
+	took = stop_watch();
+	/* Those workers are not this process's. */
+	if (op->on_system)
+		meter.cpu_ns = machine_busy_ns() - busy;
+	return took;
 }
 
 static double time_wsx(const struct row *row, bool mapped)
