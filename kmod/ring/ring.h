@@ -183,7 +183,8 @@ struct wsx_tasks {
 struct wsx_submission {
 	struct wsx_ring *ring;
 	struct wsx_list held_back;
-	unsigned int weight;	/* of those: one for each, and for each dependency */
+	unsigned int weight;	/* of those and their dependencies */
+	unsigned int task_weight;	/* of one that is not small */
 	unsigned int edges;	/* of all so far */
 	unsigned int wanted;	/* workers */
 	bool linked;		/* some of those are */

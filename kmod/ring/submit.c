@@ -8,6 +8,8 @@
 
 /* A long submission hands over this many at a time, so that work starts early. */
 #define WSX_SPAWN_EVERY		256
+/* Or a sixteenth as many that are not small, if another CPU can take them. */
+#define WSX_TASK_WEIGHT		16
 /* Input up to this length costs less than a task of its own. */
 #define WSX_SMALL_INPUT		256
 
@@ -135,6 +137,7 @@ int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned
 	/* Never on the system's executor, whose Ps are not a program's to hold. */
 	bool brisk = owned && will_wait && count <= WSX_SPAWN_EVERY && !ring->polled &&
 		     wsx_pace_is_brisk(&ring->pace);
+	bool shared;
 	int err;
 
 	lockdep_assert_held(&ring->submit_lock);
@@ -152,8 +155,10 @@ int wsx_submit_begin(struct wsx_submission *sub, struct wsx_ring *ring, unsigned
 		return err;
 	ring->admitted += count;
 
-	if (brisk && READ_ONCE(owned->nr_serving) > 1)
+	shared = !owned || READ_ONCE(owned->nr_serving) > 1;
+	if (brisk && shared)
 		sub->held = wsx_hold(owned->ex);
+	sub->task_weight = shared && !sub->held ? WSX_TASK_WEIGHT : 1;
 	return 0;
 }
 
@@ -243,7 +248,8 @@ static __always_inline void wsx_submit_one(struct wsx_submission *sub, struct ws
 	req->err = err == -ERESTARTNOINTR ? -EINTR : err;
 
 	wsx_list_add(&sub->held_back, req);
-	if (++sub->weight >= WSX_SPAWN_EVERY) {
+	sub->weight += req->small ? 1 : sub->task_weight;
+	if (sub->weight >= WSX_SPAWN_EVERY) {
 		wsx_submit_flush(sub, false);
 		cond_resched();
 	} else if (sub->held && sub->weight >= WSX_SPAWN_EVERY_BRISK) {
