@@ -26,7 +26,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 #ifndef CONFIG_NET
-#define sock_from_file(file) ((struct socket *)NULL)
+#define sock_from_file(file) ((void)(file), (struct socket *)NULL)
 #endif
 
 /* Where kthread_run_worker() is missing, creating a worker starts it. */

@@ -124,14 +124,14 @@ static void keep_busy(struct wsx_task *task)
 		wsx_spawn(ex, task);
 }
 
-static void busy_executor_starts_jobs_that_wait_for_each_other(struct kunit *test)
+static void busy_executor_starts_jobs_that_must_meet(struct kunit *test)
 {
 	struct item *busy = make_items(test, 2, keep_busy);
 	struct wsx_task then;
 	unsigned int i;
 
 	for (i = 0; i < ex->nr_ps; i++)
-		wsx_spawn_on(ex, ex->ps[i]->cpu, &busy[i].task);
+		KUNIT_EXPECT_TRUE(test, wsx_spawn_on(ex, ex->ps[i]->cpu, &busy[i].task));
 	for (i = 0; i < MEETING; i++)
 		wsx_group_spawn(&group, &nodes[i].job, meet_the_others);
 	wsx_task_init(&then, continuation);
@@ -366,7 +366,7 @@ static struct kunit_case fork_cases[] = {
 	KUNIT_CASE(group_runs_what_its_owner_and_its_jobs_spawn),
 	KUNIT_CASE(first_error_wins_and_cancels),
 	KUNIT_CASE(continuation_follows_the_last_job),
-	KUNIT_CASE(busy_executor_starts_jobs_that_wait_for_each_other),
+	KUNIT_CASE(busy_executor_starts_jobs_that_must_meet),
 	KUNIT_CASE(killed_waiter_leaves_a_cancelled_group),
 	KUNIT_CASE(killed_waiter_needs_no_worker_to_wait_again),
 	KUNIT_CASE_SLOW(tasks_may_hold_one_mutex_while_they_join),
