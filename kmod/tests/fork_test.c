@@ -157,7 +157,7 @@ static void killed_waiter_leaves_a_cancelled_group(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&count), 1);
 }
 
-static void block(struct wsx_task *task)
+static void long_task(struct wsx_task *task)
 {
 	complete(&started);
 	wait_for_completion(&release);
@@ -165,7 +165,7 @@ static void block(struct wsx_task *task)
 
 static void killed_waiter_needs_no_worker_to_wait_again(struct kunit *test)
 {
-	struct item *blockers = make_items(test, 2, block);
+	struct item *blockers = make_items(test, 2, long_task);
 	unsigned int i;
 
 	ex = make_executor_as(test, 1, (struct wsx_executor_attr){ .max_spares = 1 });
@@ -241,11 +241,6 @@ static void tasks_may_hold_one_mutex_while_they_join(struct kunit *test)
 static void thousands_of_queued_tasks_fork_on_bounded_stacks(struct kunit *test)
 {
 	run_forking_tasks(test, 2000, fork_and_join);
-}
-
-static void long_task(struct wsx_task *task)
-{
-	wait_for_completion(&release);
 }
 
 static int short_join(struct wsx_job *job)

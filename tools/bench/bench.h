@@ -70,6 +70,8 @@ double now_ns(void);
 /* Around the timed part. They count the CPU time of this process and of its children. */
 void start_watch(void);
 double stop_watch(void);
+/* In place of the first, where kernel threads do the work: counts all the machine's. */
+void start_machine_watch(void);
 /* Around each call within that. */
 double begin_call(void);
 void end_call(double began);

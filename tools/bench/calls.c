@@ -158,22 +158,18 @@ static void call_pool(void)
 /* The first call starts the workers. */
 static double time_calls(const struct row *row, void (*call)(void))
 {
-	double busy, took;
-
 	call();
-	busy = machine_busy_ns();
-	start_watch();
+	if (op->on_system)
+		start_machine_watch();
+	else
+		start_watch();
 	for (unsigned int done = 0; done < row->count; done += slots) {
 		double began = begin_call();
 
 		call();
 		end_call(began);
 	}
-	took = stop_watch();
-	/* Those workers are not this process's. */
-	if (op->on_system)
-		meter.cpu_ns = machine_busy_ns() - busy;
-	return took;
+	return stop_watch();
 }
 
 static double time_wsx(const struct row *row, bool mapped)

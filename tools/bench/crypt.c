@@ -120,7 +120,7 @@ static void run_issuers(unsigned int count, unsigned int in_flight, bool fills)
 double run_crypt(const struct row *row, const char *contestant)
 {
 	static const char *filled_for;
-	double took, busy;
+	double took;
 
 	/* These replace a driver and overwrite a disk. */
 	if (!getenv("WSX_DRIVERS"))
@@ -136,11 +136,9 @@ double run_crypt(const struct row *row, const char *contestant)
 		run_issuers(BLOCKS, MAX_DEPTH, true);
 	filled_for = row->name;
 
-	busy = machine_busy_ns();
-	start_watch();
+	start_machine_watch();
 	run_issuers(row->count, row->batch, false);
 	took = stop_watch();
-	meter.cpu_ns = machine_busy_ns() - busy;
 	close(fd);
 	shell("dmsetup remove --noudevsync --retry bench");
 	return took / row->count;

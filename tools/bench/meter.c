@@ -12,6 +12,7 @@
 struct meter meter;
 
 static double started_ns, started_cpu_ns, calls[MAX_CALLS];
+static double (*cpu_clock)(void);
 static size_t nr_calls;
 
 static double read_clock(clockid_t clock)
@@ -38,11 +39,22 @@ static double cpu_ns(void)
 	       (children.ru_utime.tv_usec + children.ru_stime.tv_usec) * 1e3;
 }
 
-void start_watch(void)
+static void start_watch_on(double (*clock)(void))
 {
 	nr_calls = 0;
-	started_cpu_ns = cpu_ns();
+	cpu_clock = clock;
+	started_cpu_ns = cpu_clock();
 	started_ns = now_ns();
+}
+
+void start_watch(void)
+{
+	start_watch_on(cpu_ns);
+}
+
+void start_machine_watch(void)
+{
+	start_watch_on(machine_busy_ns);
 }
 
 double stop_watch(void)
@@ -50,7 +62,7 @@ double stop_watch(void)
 	double took = now_ns() - started_ns;
 
 	meter.wall_ns += took;
-	meter.cpu_ns += cpu_ns() - started_cpu_ns;
+	meter.cpu_ns += cpu_clock() - started_cpu_ns;
 	return took;
 }
 

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "tools/cli/signals.h"
 
 static volatile sig_atomic_t interruption;
 static char *scratch;
@@ -78,7 +79,6 @@ static bool is_within(const char *path, const char *dir)
 /* Makes a directory in @parent, and works there until the exit. "tree" in it leads to @tree. */
 void enter_scratch(const char *parent, const char *tree)
 {
-	static const int signals[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
 	char *real_parent = realpath(parent, NULL), *real_tree;
 
 	if (!real_parent)
@@ -89,11 +89,8 @@ void enter_scratch(const char *parent, const char *tree)
 	if (real_tree && is_within(real_parent, real_tree))
 		die("the tree must not hold the scratch directory, %s", quote(parent));
 	settle_environment();
-	for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++) {
-		/* As under nohup. */
-		if (signal(signals[i], note_interruption) == SIG_IGN)
-			signal(signals[i], SIG_IGN);
-	}
+	on_interruption(note_interruption);
+	catch_signal(SIGPIPE, note_interruption);
 	if (asprintf(&scratch, "%s/wsx-bench.XXXXXX", real_parent) < 0 || !mkdtemp(scratch))
 		die("%s: %s", quote(parent), strerror(errno));
 	owner = getpid();

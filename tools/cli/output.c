@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "output.h"
+#include "signals.h"
 #include "text.h"
 
 static char *directory, *hidden;
@@ -35,16 +36,6 @@ static void on_signal(int number)
 	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
 	signal(number, SIG_DFL);
 	raise(number);
-}
-
-static void on_interruption(void (*handler)(int))
-{
-	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM };
-
-	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++) {
-		if (signal(numbers[i], handler) == SIG_IGN)
-			signal(numbers[i], SIG_IGN);
-	}
 }
 
 static _Noreturn void fail(const struct output *output)
